@@ -1,0 +1,18 @@
+"""Segment and correct the retinal vessels in fundus photographs."""
+
+from importlib import import_module
+from typing import Any
+
+# Resolved on first use, so that the window opens before torch has loaded.
+_HOMES = {
+    "VesselError": "vesselgui.errors",
+    "load_model": "vesselgui.inference.model",
+    "read_image": "vesselgui.imaging.photographs",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vesselgui' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,3 @@
+from vesselgui.cli import main
+
+main(prog_name="vesselgui")

@@ -1,0 +1,32 @@
+"""The errors that are shown to users as they stand."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class VesselError(Exception):
+    """A problem that the user can mend. The message gives the cause and the way out."""
+
+
+class UsageError(VesselError):
+    """The request itself is wrong, whatever the inputs hold. The command line exits with 2."""
+
+
+class PictureError(VesselError):
+    """A problem with pixels whose file is unknown here. `naming` adds the file."""
+
+    def __init__(self, predicate: str) -> None:
+        super().__init__(f"The picture {predicate}")
+        self.predicate = predicate
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Make every problem with this file a VesselError that starts with its name."""
+    try:
+        yield
+    except PictureError as error:
+        raise VesselError(f"{path.name} {error.predicate}") from error
+    except OSError as error:
+        raise VesselError(f"{path.name} cannot be opened: {error.strerror or error}.") from error

@@ -1,0 +1,1 @@
+"""Photographs, masks, the field of view and the working scale. No torch, no Qt."""

@@ -1,0 +1,128 @@
+"""Find the part of a photograph that shows the retina."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from vesselgui.errors import PictureError
+from vesselgui.imaging.geometry import RGB, Box, Floats, Mask, Shape
+
+SEARCH_SIDE = 512
+SMALLEST_SIDE = 32
+
+
+@dataclass(frozen=True)
+class FieldOfView:
+    outline: Floats  # a convex polygon of (x, y), in photograph pixels
+    diameter: float  # of the whole circle, also where the picture cuts it
+
+    def mask(self, box: Box, shape: Shape | None = None) -> Mask:
+        """The field within `box` of the photograph, drawn at `shape`."""
+        shape = shape or box.shape
+        scale = np.divide(shape, box.shape)[::-1]
+        points = (self.outline + 0.5 - box.origin) * scale - 0.5
+        canvas = np.zeros(shape, np.uint8)
+        cv2.fillConvexPoly(canvas, np.round(points * 16).astype(np.int32), 1, shift=4)
+        return canvas.view(bool)
+
+
+def find_field_of_view(image: RGB) -> FieldOfView:
+    rows, columns = image.shape[:2]
+    if min(rows, columns) < SMALLEST_SIDE:
+        raise PictureError(f"is only {columns}×{rows} pixels, too small to show vessels.")
+    step = max(1.0, min(max(rows, columns) / SEARCH_SIDE, min(rows, columns) / SMALLEST_SIDE))
+    size = round(columns / step), round(rows / step)
+    small = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    _refuse_unless_photograph(small)
+    outline, diameter = _search(cv2.medianBlur(small, 3))
+    scale = np.divide((columns, rows), size)
+    outline = (outline + 0.5) * scale - 0.5
+    # Where the field meets the picture's edge, it reaches the very last pixel.
+    last = np.array([columns - 1, rows - 1])
+    outline = np.where(outline < scale, 0, np.where(outline > last - scale, last, outline))
+    return FieldOfView(outline, diameter * float(scale.mean()))
+
+
+def _refuse_unless_photograph(small: RGB) -> None:
+    counts = cv2.calcHist([small], [0, 1, 2], None, [64] * 3, [0, 256] * 3).ravel()
+    if cv2.meanStdDev(small)[1].max() < 1:
+        raise _blank()
+    if np.count_nonzero(counts) == 2:
+        raise PictureError("has only two colours, so it is a mask or a blank, not a photograph.")
+
+
+def _blank() -> PictureError:
+    return PictureError("is blank: it shows no retina.")
+
+
+def _search(small: RGB) -> tuple[Floats, float]:
+    rows, columns = small.shape[:2]
+    region = _unlike_surround(small)
+    if region is None:
+        corners = [(0, 0), (columns - 1, 0), (columns - 1, rows - 1), (0, rows - 1)]
+        return np.array(corners, float), float(np.hypot(rows, columns))
+    contours = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    contour = max(contours, key=cv2.contourArea, default=None)
+    if contour is None or cv2.contourArea(contour) < 0.01 * region.size:
+        raise _blank()
+    rim = contour[:, 0].astype(float)
+    box = Box.around(rim)
+    inner = box.grown(-1)
+    if cv2.contourArea(contour) > 0.97 * (box.shape[0] - 1) * (box.shape[1] - 1):
+        # A rectangle is a page margin or letterbox: the real surround, if any, lies within it.
+        outline, diameter = _search(small[inner.slices])
+        return outline + inner.origin, diameter
+    circle = _fit_circle(rim[(rim > 0).all(1) & (rim < (columns - 1, rows - 1)).all(1)])
+    diameter = float(max(box.shape))
+    if circle is not None and 0.85 * diameter < 2 * circle[1] < 1.5 * diameter:
+        centre, radius = circle
+        distance = np.hypot(*(rim - centre).T)[:, None]
+        # Pull a notch, or text that touches the rim, back onto the circle.
+        rim = centre + (rim - centre) * np.minimum(1, (radius + 1) / np.maximum(distance, 1))
+        diameter = 2 * radius + 1
+    return cv2.convexHull(rim.astype(np.float32))[:, 0].astype(float), diameter
+
+
+def _unlike_surround(small: RGB) -> Any:
+    """1 where the picture differs from its corners, or None if they show retina too."""
+    side = max(2, min(small.shape[:2]) // 40)
+    ends = slice(0, side), slice(-side, None)
+    corners = np.array([small[y, x].reshape(-1, 3) for y in ends for x in ends], np.float32)
+    colours = np.median(corners, axis=1)
+    # Text or an off-centre field may cover two corners, so take the most typical one.
+    gaps = np.abs(colours[:, None] - colours).max(2)
+    typical = np.lexsort((colours.sum(1), -(gaps <= 6).sum(1)))[0]
+    surround = colours[typical]
+    noise = float(np.median(np.abs(corners[typical] - surround).max(1)))
+    distance = cv2.absdiff(small, np.array([*surround, 0], float))
+    distance = np.maximum(np.maximum(distance[..., 0], distance[..., 1]), distance[..., 2])
+    contrast = float(np.percentile(distance[::2, ::2], 90 if distance.mean() > 20 else 97))
+    cut = max(2.0, 3 * noise, 0.12 * contrast)
+    dark = surround.max() < 0.35 * contrast
+    flat = (gaps[typical] <= 6).sum() >= 3 and noise <= 2 and np.ptp(surround) < 20
+    exact = (gaps[typical] == 0).sum() >= 3 and noise == 0
+    if not (dark or flat or exact):
+        return None
+    region = (distance > cut).view(np.uint8)
+    return cv2.morphologyEx(region, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+
+
+def _fit_circle(rim: Floats) -> tuple[Floats, float] | None:
+    """The circle through most of these points (RANSAC), or None if they form no circle."""
+    if len(rim) < 30:
+        return None
+    rim = rim[:: max(1, len(rim) // 300)]
+    # A circle is linear in (a, b, c): x² + y² = 2ax + 2by + c.
+    terms, squares = np.column_stack([2 * rim, np.ones(len(rim))]), (rim**2).sum(1)
+    trios = np.random.default_rng(0).integers(len(rim), size=(64, 3))
+    fits = (np.linalg.pinv(terms[trios]) @ squares[trios, None])[..., 0]
+    radii = np.sqrt(np.abs(fits[:, 2] + (fits[:, :2] ** 2).sum(1)))
+    on_rim = np.abs(np.linalg.norm(rim - fits[:, None, :2], axis=2) - radii[:, None]) < 1.5
+    on_rim[radii > np.ptp(rim, axis=0).max()] = False  # a straight cut is a huge circle
+    best = on_rim[on_rim.sum(1).argmax()]
+    if best.mean() < 0.45:
+        return None
+    fit = np.linalg.lstsq(terms[best], squares[best])[0]
+    return fit[:2], float(np.sqrt(fit[2] + (fit[:2] ** 2).sum()))

@@ -1,0 +1,13 @@
+"""The sample photograph: scikit-image's retina (Mikael Häggström, CC0)."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from vesselgui.imaging.files import write_atomically
+
+
+def write_sample(folder: Path) -> Path:
+    path = folder / "retina.jpg"
+    if not path.exists():
+        write_atomically(path, (files("skimage") / "data" / "retina.jpg").read_bytes())
+    return path

@@ -1,0 +1,25 @@
+"""Other ways to look at a photograph. None of them changes what the model sees."""
+
+import cv2
+import numpy as np
+
+from vesselgui.imaging.geometry import RGB, Mask
+
+VESSEL_COLOUR = (64, 214, 255)
+
+
+def red_free(image: RGB) -> RGB:
+    return cv2.cvtColor(cv2.extractChannel(image, 1), cv2.COLOR_GRAY2RGB)
+
+
+def enhanced(image: RGB) -> RGB:
+    """Local contrast (CLAHE) on the brightness, with the colours kept."""
+    colours = cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
+    brightness = cv2.createCLAHE(3.5, (8, 8)).apply(cv2.extractChannel(colours, 0))
+    return cv2.cvtColor(cv2.insertChannel(brightness, colours, 0), cv2.COLOR_YCrCb2RGB)
+
+
+def tinted(image: RGB, mask: Mask, colour: tuple[int, int, int] = VESSEL_COLOUR) -> RGB:
+    result = image.copy()
+    result[mask] = 0.3 * image[mask] + 0.7 * np.array(colour)
+    return result

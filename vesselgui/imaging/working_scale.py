@@ -1,0 +1,50 @@
+"""Bring every camera's photograph to the one scale that a network works at."""
+
+from dataclasses import dataclass
+
+import cv2
+
+from vesselgui.errors import PictureError
+from vesselgui.imaging.field_of_view import find_field_of_view
+from vesselgui.imaging.geometry import RGB, Box, Levels, Mask, Shape, as_bytes, resized
+
+MAX_WORKING_PIXELS = 40_000_000
+
+
+@dataclass(frozen=True)
+class WorkingImage:
+    pixels: RGB
+    inside: Mask  # the field of view
+    box: Box  # the part of the photograph that `pixels` shows
+    photograph_shape: Shape
+
+    @property
+    def pixel_size(self) -> float:
+        """The width of one photograph pixel, in working pixels."""
+        return self.pixels.shape[1] / self.box.shape[1]
+
+    def coverage(self, mask: Mask) -> Levels:
+        """How much of each working pixel a full-size mask covers, from 0 to 255."""
+        return resized(as_bytes(mask[self.box.slices]), self.inside.shape, cv2.INTER_LINEAR)
+
+
+def to_working_scale(
+    image: RGB, working_diameter: int, field_diameter: float | None = None
+) -> WorkingImage:
+    """Crop to the field of view and scale its diameter to `working_diameter`.
+
+    `field_diameter`, in photograph pixels, stands in for the diameter that was found.
+    """
+    field = find_field_of_view(image)
+    box = Box.around(field.outline).clipped(image.shape)
+    scale = working_diameter / (field_diameter or field.diameter)
+    if scale < 0.5:  # sides that halve exactly resize three times as fast
+        box = Box(box.left, box.top, box.right - box.shape[1] % 2, box.bottom - box.shape[0] % 2)
+    shape = round(box.shape[0] * scale), round(box.shape[1] * scale)
+    if min(shape) < 16 or shape[0] * shape[1] > MAX_WORKING_PIXELS:
+        raise PictureError(
+            f"would be {shape[1]}×{shape[0]} pixels at working scale, outside the limits of 16 "
+            f"pixels a side and {MAX_WORKING_PIXELS // 10**6} megapixels. Check the field diameter."
+        )
+    pixels = resized(image[box.slices], shape)
+    return WorkingImage(pixels, field.mask(box, shape), box, (image.shape[0], image.shape[1]))

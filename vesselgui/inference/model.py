@@ -1,0 +1,143 @@
+"""Photograph in, prediction out."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+
+from vesselgui.errors import VesselError
+from vesselgui.imaging.geometry import RGB, Floats
+from vesselgui.imaging.prediction import Prediction
+from vesselgui.imaging.working_scale import WorkingImage, to_working_scale
+from vesselgui.inference.device import choose_device, describe, fastest_precision
+from vesselgui.inference.features import local_contrast
+from vesselgui.inference.model_file import Architecture, ModelFile, read_model_file
+from vesselgui.inference.tiling import run_tiled
+from vesselgui.networks import build_network
+from vesselgui.networks.blocks import fold_batch_norm
+
+MAX_PHOTOGRAPHS_AT_ONCE = 8
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class NetworkInput:
+    working: WorkingImage
+    features: Floats
+
+
+def prepare(
+    image: RGB, architecture: Architecture, field_diameter: float | None = None
+) -> NetworkInput:
+    if not (isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)):
+        raise VesselError(
+            "The image must be a uint8 array of rows × columns × RGB, as read_image gives."
+        )
+    working = to_working_scale(image, architecture.working_diameter, field_diameter)
+    return NetworkInput(working, local_contrast(working))
+
+
+def restore_network(file: ModelFile) -> nn.Module:
+    network = build_network(file.info.architecture.network, file.info.architecture.settings)
+    try:
+        network.load_state_dict({name: torch.tensor(w) for name, w in file.weights().items()})
+    except RuntimeError as error:
+        message = f"Model {file.info.name!r} is damaged: its weights do not fit its network."
+        raise VesselError(message) from error
+    return network
+
+
+class Model:
+    """A trained network, ready to run."""
+
+    def __init__(self, file: ModelFile, device: str = "auto", float32: bool = False) -> None:
+        self.file = file
+        self.threshold = file.info.threshold
+        self.hash = file.hash
+        self._float32 = float32
+        self._gpu_failed = False
+        self._gpu_turn = threading.Lock()
+        self.device = choose_device(device)
+        try:
+            self._place(self.device)
+        except RuntimeError as error:
+            self._fall_back_to_cpu(error)
+
+    @property
+    def device_name(self) -> str:
+        return describe(self.device) + (" (the GPU failed)" if self._gpu_failed else "")
+
+    def predict(self, image: RGB, field_diameter: float | None = None) -> Floats:
+        """The probability of vessel at each pixel: float32, 0 to 1, at the photograph's size.
+
+        `field_diameter` overrides the scale: it is the number of pixels that an ordinary
+        30–50° field would span in this picture. Give it for crops and ultra-widefield pictures.
+        """
+        return self.infer(self.prepare(image, field_diameter)).probability()
+
+    def prepare(self, image: RGB, field_diameter: float | None = None) -> NetworkInput:
+        """The work before the network, which other threads can do meanwhile."""
+        return prepare(image, self.file.info.architecture, field_diameter)
+
+    def infer(self, prepared: NetworkInput) -> Prediction:
+        return Prediction.from_logits(self.logits(prepared), prepared.working)
+
+    def logits(self, prepared: NetworkInput) -> Floats:
+        if self.device.type != "cpu":
+            with self._gpu_turn:
+                try:
+                    return run_tiled(self._forward, prepared.features)
+                except RuntimeError as error:
+                    self._fall_back_to_cpu(error)
+        return run_tiled(self._forward, prepared.features)
+
+    @contextmanager
+    def shared_by_threads(self, photographs: int) -> Iterator[int]:
+        """Give the number of threads that should each take whole photographs through `infer`.
+
+        Decoding and writing then overlap the network. On the CPU the threads share out the
+        cores, which beats having all of them wait for one another after every layer.
+        """
+        cores = torch.get_num_threads()
+        threads = max(1, min(photographs, cores, MAX_PHOTOGRAPHS_AT_ONCE))
+        torch.set_num_threads(cores // threads)
+        try:
+            yield threads
+        finally:
+            torch.set_num_threads(cores)
+
+    def _place(self, device: torch.device) -> None:
+        network = restore_network(self.file).requires_grad_(False)
+        fold_batch_norm(network)
+        self.precision = torch.float32 if self._float32 else fastest_precision(device)
+        self._network = network.to(device, self.precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.device = device
+
+    def _fall_back_to_cpu(self, error: RuntimeError) -> None:
+        if self.device.type == "cpu":
+            raise error
+        log.warning("The GPU failed, so the CPU takes over: %s", error)
+        self._gpu_failed = True
+        self._place(torch.device("cpu"))
+
+    def _forward(self, features: Floats) -> Floats:
+        with torch.inference_mode():
+            # Rows × columns × channels is already channels-last, so nothing is copied.
+            batch = torch.from_numpy(features)[None].permute(0, 3, 1, 2)
+            return self._network(batch.to(self.device, self.precision))[0, 0].float().cpu().numpy()
+
+
+def load_model(
+    model: str | os.PathLike[str] = "default", device: str = "auto", float32: bool = False
+) -> Model:
+    """Load a shipped model by name, or a model file. `float32` forbids reduced precision."""
+    return Model(read_model_file(model), device, float32)

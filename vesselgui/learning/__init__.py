@@ -1,0 +1,1 @@
+"""Data sets, sampling, losses and the one training loop."""

@@ -1,0 +1,53 @@
+"""The optimisers that a recipe can name."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from vesselgui.learning.recipe import Schedule
+
+
+class ConvolutionMuon(torch.optim.Optimizer):
+    """Muon (Jordan et al., 2024): momentum whose update is made orthogonal.
+
+    torch.optim.Muon takes only matrices, and works in bfloat16, which many CPUs emulate slowly.
+    """
+
+    MOMENTUM = 0.95
+
+    def __init__(self, kernels: list[nn.Parameter], lr: float, weight_decay: float) -> None:
+        super().__init__(kernels, {"lr": lr, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            for kernel in group["params"]:
+                velocity = self.state[kernel].setdefault("velocity", torch.zeros_like(kernel))
+                velocity.lerp_(kernel.grad, 1 - self.MOMENTUM)
+                update = _orthogonal(kernel.grad.lerp(velocity, self.MOMENTUM).flatten(1))
+                size = 0.2 * max(update.shape) ** 0.5  # that of an AdamW step
+                kernel.mul_(1 - group["lr"] * group["weight_decay"])
+                kernel.add_(update.view(kernel.shape), alpha=-group["lr"] * size)
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """Five Newton–Schulz steps bring every singular value near 1."""
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
+    return matrix
+
+
+def build_optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    rate, decay = schedule.learning_rate, schedule.weight_decay
+    # Kernels with only a few outputs are heads, which Muon does not suit.
+    kernels = [p for p in network.parameters() if p.ndim > 1 and len(p) >= 8]
+    others = [p for p in network.parameters() if p.ndim <= 1 or len(p) < 8]
+    for_kernels = ConvolutionMuon if schedule.optimiser == "muon" else torch.optim.AdamW
+    return [
+        for_kernels(kernels, lr=rate, weight_decay=decay),
+        torch.optim.AdamW(others, lr=rate, weight_decay=0, fused=True),
+    ]

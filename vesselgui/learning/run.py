@@ -1,0 +1,107 @@
+"""Run a recipe to its end, resuming where an earlier run of it stopped."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import safetensors.torch
+import torch
+from tqdm import tqdm
+
+from vesselgui.errors import VesselError
+from vesselgui.imaging.files import write_atomically
+from vesselgui.inference.device import choose_device, describe
+from vesselgui.inference.model import Model
+from vesselgui.inference.model_file import ModelFile, ModelInfo
+from vesselgui.learning.corpus import Corpus, load_corpus
+from vesselgui.learning.loop import Trainer
+from vesselgui.learning.recipe import Recipe
+from vesselgui.networks import build_network
+
+CHECKPOINT_SECONDS = 60
+
+
+class Run:
+    """One recipe's output folder. `model_path` holds the best model on the validation split."""
+
+    def __init__(self, recipe: Recipe, out: Path, device: str = "auto") -> None:
+        self.recipe = recipe
+        self.out = out
+        self.model_path = out / "model.safetensors"
+        self._checkpoint = out / "checkpoint.safetensors"
+        self._history_path = out / "history.json"
+        torch.manual_seed(recipe.schedule.seed)
+        network = build_network(recipe.architecture.network, recipe.architecture.settings)
+        self.trainer = Trainer(network, recipe.schedule, choose_device(device))
+        self.history: list[dict[str, Any]] = []
+        self._resume()
+
+    @property
+    def best(self) -> dict[str, Any]:
+        return max(self.history, key=lambda entry: entry["dice"])
+
+    def finish(self, data: Path) -> None:
+        trainer = self.trainer
+        if trainer.progress == 1:
+            return
+        corpus = load_corpus(self.recipe, data, self.out / "validation.json")
+        write_atomically(self.out / "recipe.json", msgspec.json.encode(self.recipe))
+        validations = self.recipe.schedule.validations
+        validated = int(trainer.progress * validations)
+        saved = time.monotonic()
+        layout = (
+            f"Training on {describe(trainer.device)}: "
+            + "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
+        )
+        with tqdm(total=1, initial=trainer.progress, bar_format=layout, disable=None) as bar:
+            for loss in trainer.run(corpus.examples, self.recipe.augmentation):
+                bar.set_postfix_str(f"step {trainer.step}, loss {loss:.3f}", refresh=False)
+                bar.update(min(trainer.progress - bar.n, 1 - bar.n))
+                due = int(trainer.progress * validations) > validated
+                if due:
+                    validated = int(trainer.progress * validations)
+                    bar.write(self._validate(corpus))
+                if due or time.monotonic() - saved > CHECKPOINT_SECONDS:
+                    write_atomically(self._checkpoint, safetensors.torch.save(trainer.state()))
+                    saved = time.monotonic()
+
+    def _resume(self) -> None:
+        recorded = self.out / "recipe.json"
+        if not (self._checkpoint.exists() or self.model_path.exists()):
+            return
+        if not recorded.exists() or recorded.read_bytes() != msgspec.json.encode(self.recipe):
+            raise VesselError(f"{self.out} holds a run of another recipe. Choose a new folder.")
+        if self._checkpoint.exists():
+            self.trainer.restore(safetensors.torch.load(self._checkpoint.read_bytes()))
+        if self._history_path.exists():
+            self.history = json.loads(self._history_path.read_bytes())
+
+    def _validate(self, corpus: Corpus) -> str:
+        trainer = self.trainer
+        threshold, dice, by_group = corpus.validate(
+            Model(self._pack(0.5, corpus), str(trainer.device))
+        )
+        if not self.history or dice > self.best["dice"]:
+            write_atomically(self.model_path, self._pack(threshold, corpus).content)
+        self.history.append({
+            "step": trainer.step,
+            "seconds": round(trainer.seconds),
+            "threshold": threshold,
+            "dice": round(dice, 5),
+            "groups": {group: round(score, 4) for group, score in by_group.items()},
+        })  # fmt: skip
+        write_atomically(self._history_path, json.dumps(self.history, indent=2).encode())
+        return f"Step {trainer.step}: validation Dice {dice:.4f} at threshold {threshold}"
+
+    def _pack(self, threshold: float, corpus: Corpus) -> ModelFile:
+        datasets = [source.dataset for source in self.recipe.data]
+        info = ModelInfo(
+            self.recipe.name,
+            self.recipe.architecture,
+            threshold,
+            datasets,
+            trained_on=corpus.fingerprints,
+        )
+        return ModelFile.of_network(self.trainer.averaged, info)

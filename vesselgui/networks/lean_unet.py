@@ -1,0 +1,48 @@
+"""The default network: a U-Net in which nothing runs at full resolution."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from vesselgui.networks.blocks import ConvNormReLU
+
+
+class LeanUNet(nn.Module):
+    """A strided stem halves the picture, skips are added, and a pixel shuffle restores the size.
+
+    `widths` are the channels at 1/2, 1/4, … size, and `depths` the encoder's further convolutions
+    there. H and W must be multiples of 2 ** len(widths).
+    """
+
+    def __init__(
+        self,
+        channels: int = 4,
+        widths: Sequence[int] = (16, 32, 64, 96),
+        depths: Sequence[int] = (1, 1, 1, 2),
+    ) -> None:
+        super().__init__()
+        entries = [ConvNormReLU(channels, widths[0], kernel=4, stride=2)]
+        entries += [ConvNormReLU(fine, coarse, stride=2) for fine, coarse in pairwise(widths)]
+        self.encoder = nn.ModuleList(
+            nn.Sequential(entry, *(ConvNormReLU(width, width) for _ in range(depth)))
+            for entry, width, depth in zip(entries, widths, depths, strict=True)
+        )
+        rising = list(pairwise(reversed(widths)))
+        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for coarse, fine in rising)
+        self.decoder = nn.ModuleList(ConvNormReLU(fine, fine) for _, fine in rising)
+        self.head = nn.Conv2d(widths[0], 4, 3, padding=1)
+        assert self.head.bias is not None
+        nn.init.constant_(self.head.bias, -2.2)  # about a tenth of the retina is vessel
+
+    def forward(self, features: Tensor) -> Tensor:
+        skips = []
+        for stage in self.encoder:
+            features = stage(features)
+            skips.append(features)
+        skips.pop()
+        for narrow, stage in zip(self.narrow, self.decoder, strict=True):
+            features = functional.interpolate(narrow(features), scale_factor=2.0)
+            features = stage(features.add_(skips.pop()))
+        return functional.pixel_shuffle(self.head(features), 2)

@@ -1,0 +1,95 @@
+"""Score a model against labelled photographs."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from vesselgui.errors import VesselError, naming
+from vesselgui.imaging.field_of_view import find_field_of_view
+from vesselgui.imaging.geometry import Box, Levels, Mask
+from vesselgui.imaging.masks import read_binary
+from vesselgui.imaging.prediction import threshold_level
+from vesselgui.learning.datasets import LabelledImage
+from vesselgui.metrics.curves import Curve
+from vesselgui.metrics.overlap import centreline_dice
+from vesselgui.prefetch import ahead
+from vesselgui.workflows import Progress
+
+if TYPE_CHECKING:
+    from vesselgui.inference.model import Model
+
+REGIONS = ["field_of_view", "whole_image"]
+SCORES = [
+    "dice",
+    "cldice",
+    "sensitivity",
+    "specificity",
+    "precision",
+    "accuracy",
+    "roc_auc",
+    "pr_auc",
+]
+Scores = dict[str, dict[str, float]]  # region → score → value
+
+
+@dataclass
+class Evaluation:
+    images: dict[str, Scores] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def overall(self) -> Scores:
+        """The mean over the images that have the score."""
+
+        def mean(region: str, score: str) -> float:
+            values = [scores[region][score] for scores in self.images.values()]
+            return fmean([value for value in values if not math.isnan(value)] or [math.nan])
+
+        return {region: {score: mean(region, score) for score in SCORES} for region in REGIONS}
+
+
+def score_levels(
+    levels: Levels, threshold: float, truth: Mask, region: Mask | None
+) -> dict[str, float]:
+    curve, level = Curve.of(levels, truth, region), threshold_level(threshold)
+    counts, mask = curve.at(level), levels >= level
+    if region is not None:
+        mask, truth = mask & region, truth & region
+    values = [counts.dice, centreline_dice(mask, truth), counts.sensitivity, counts.specificity]
+    values += [counts.precision, counts.accuracy, curve.roc_auc, curve.pr_auc]
+    return dict(zip(SCORES, values, strict=True))
+
+
+def evaluate(
+    images: list[LabelledImage],
+    model: Model,
+    threshold: float,
+    field_diameter: float | None = None,
+    invert_masks: bool = False,
+    progress: Progress = iter,
+) -> Evaluation:
+    def run(image: LabelledImage) -> Scores | VesselError:
+        try:
+            pixels, truth = image.read(invert_masks)
+            with naming(image.photograph):
+                levels = model.infer(model.prepare(pixels, field_diameter)).levels()
+            if image.field_of_view:
+                inside = read_binary(image.field_of_view, truth.shape)
+            else:
+                inside = find_field_of_view(pixels).mask(Box.whole(truth.shape))
+        except VesselError as error:
+            return error
+        regions = zip(REGIONS, [inside, None], strict=True)
+        return {name: score_levels(levels, threshold, truth, region) for name, region in regions}
+
+    evaluation = Evaluation()
+    with model.shared_by_threads(len(images)) as threads:
+        for image, result in zip(progress(images), ahead(run, images, threads), strict=True):
+            if isinstance(result, VesselError):
+                evaluation.problems.append(str(result))
+            else:
+                evaluation.images[image.name] = result
+    return evaluation
