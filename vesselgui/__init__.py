@@ -5,6 +5,7 @@ from typing import Any
 
 # Resolved on first use, so that the window opens before torch has loaded.
 _HOMES = {
+    "Project": "vesselgui.project.project",
     "VesselError": "vesselgui.errors",
     "load_model": "vesselgui.inference.model",
     "read_image": "vesselgui.imaging.photographs",

@@ -14,6 +14,11 @@ COMMANDS = {
     "segment": "segment",
     "evaluate": "evaluate",
     "train": "train",
+    "import": "import_masks",
+    "export": "export",
+    "details": "details",
+    "compare": "compare",
+    "finetune": "finetune",
     "models": "models",
 }
 

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from vesselgui.project.project import Project
 
 
 class Between(click.FloatRange):
@@ -41,12 +44,30 @@ field_diameter = click.option(
     "an ordinary 30–50° field would span.",
 )
 invert_masks = click.option("--invert-masks", is_flag=True, help="The masks are black on white.")
+folder = click.argument("folder", type=EXISTING)
+project = click.option(
+    "--project", "project_file", type=FILE, help="Use this project file, not the folder's default."
+)
 
 
 def progress_bar(items: Collection[Any]) -> Iterable[Any]:
     from tqdm import tqdm
 
     return tqdm(items, unit="image", leave=False, delay=0.5, mininterval=0.5)
+
+
+def existing_project(folder: Path, project_file: Path | None, read_only: bool = False) -> "Project":
+    """Open a project to use its work. A mistyped --project must not pass for an empty project."""
+    from vesselgui.project.project import Project
+
+    if project_file and not project_file.exists():
+        raise click.UsageError(f"The project file {project_file} does not exist.")
+    project = Project(folder, project_file, read_only)
+    for name in project.replaced():
+        click.echo(
+            f"{name} has been replaced, so the work on the old photograph is left out.", err=True
+        )
+    return project
 
 
 def exit_on(problems: list[str]) -> None:

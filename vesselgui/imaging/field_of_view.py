@@ -100,13 +100,14 @@ def _unlike_surround(small: RGB) -> Any:
     distance = np.maximum(np.maximum(distance[..., 0], distance[..., 1]), distance[..., 2])
     contrast = float(np.percentile(distance[::2, ::2], 90 if distance.mean() > 20 else 97))
     cut = max(2.0, 3 * noise, 0.12 * contrast)
-    dark = surround.max() < 0.35 * contrast
-    flat = (gaps[typical] <= 6).sum() >= 3 and noise <= 2 and np.ptp(surround) < 20
-    exact = (gaps[typical] == 0).sum() >= 3 and noise == 0
-    if not (dark or flat or exact):
-        return None
-    region = (distance > cut).view(np.uint8)
-    return cv2.morphologyEx(region, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    kernel = np.ones((5, 5), np.uint8)
+    region = cv2.morphologyEx((distance > cut).view(np.uint8), cv2.MORPH_OPEN, kernel)
+    if surround.max() < max(0.35 * contrast, 20):
+        return region
+    # A pale surround is flat and ends sharply. Retina in the corners of a crop shades off slowly.
+    rim = distance[region > cv2.erode(region, kernel, iterations=2)]
+    flat = (gaps[typical] <= 6).sum() >= 3 and noise <= 2
+    return region if flat and len(rim) and np.median(rim) > max(2 * cut, 15) else None
 
 
 def _fit_circle(rim: Floats) -> tuple[Floats, float] | None:

@@ -83,8 +83,16 @@ def resized(picture: NDArray[Any], shape: Shape, enlarge: int = cv2.INTER_CUBIC)
         return cv2.resize(picture, size, interpolation=enlarge)
     # Exact halving has a fast path in OpenCV that other ratios lack.
     while picture.shape[1] >= 2 * size[0] and not (picture.shape[0] | picture.shape[1]) & 1:
-        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        picture = halved(picture)
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
+def halved(picture: NDArray[Any]) -> NDArray[Any]:
+    """Average each 2×2 block. An odd last row or column is dropped."""
+    rows, columns = picture.shape[0] // 2, picture.shape[1] // 2
+    return cv2.resize(
+        picture[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA
+    )
 
 
 def as_bytes(mask: Mask) -> Levels:

@@ -41,11 +41,12 @@ def read_image(path: str | os.PathLike[str]) -> RGB:
     return read_photograph(Path(path)).pixels
 
 
-def read_photograph(path: Path) -> Photograph:
+def read_photograph(path: Path, draft: bool = False) -> Photograph:
+    """A `draft` may come at a quarter of the size, which JPEG decodes faster."""
     with decoding(path):
         if path.suffix.lower() in TIFF_SUFFIXES:
             return _read_tiff(path)
-        return _read_dicom(path) if is_named_like_dicom(path) else _read_common(path)
+        return _read_dicom(path) if is_named_like_dicom(path) else _read_common(path, draft)
 
 
 def fingerprint(pixels: RGB) -> str:
@@ -91,14 +92,14 @@ def check_header(columns: int, rows: int, frames: int) -> None:
         raise PictureError(f"holds {frames} frames. Save each one as a file of its own.")
 
 
-def _read_common(path: Path) -> Photograph:
+def _read_common(path: Path, draft: bool) -> Photograph:
     with Image.open(path) as header:
         # The further frames of an MPO file are the camera's previews.
         check_header(*header.size, 1 if header.format == "MPO" else getattr(header, "n_frames", 1))
         exif = Image.Exif()
         exif.load(header.info.get("exif", b""))  # getexif() would decode a whole PNG
     orientation = exif.get(EXIF_ORIENTATION, 1)
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_REDUCED_GRAYSCALE_4 * draft
     pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if pixels is None:
         raise _damaged()
@@ -113,7 +114,8 @@ def _read_tiff(path: Path) -> Photograph:
     except tifffile.TiffFileError as error:
         raise Image.UnidentifiedImageError from error
     with file:
-        pages: list[Any] = [page for page in file.pages if not page.keyframe.is_reduced]
+        every: list[Any] = list(file.pages)
+        pages = [page for page in every if not page.keyframe.is_reduced]  # not the previews
         page = pages[0]
         check_header(page.imagewidth, page.imagelength, len(pages) * page.imagedepth)
         pixels = page.asarray()

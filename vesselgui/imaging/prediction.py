@@ -19,6 +19,7 @@ LEVELS_PER_LOGIT = 12
 LOGIT_OF_LEVEL = ((np.arange(256) - 127.5) / LEVELS_PER_LOGIT).astype(np.float32)
 PROBABILITY_OF_LEVEL = 1 / (1 + np.exp(-LOGIT_OF_LEVEL))
 PROBABILITY_OF_LEVEL[[REMOVED, OUTSIDE, ADDED]] = 0, 0, 1
+GREY_OF_LEVEL = np.round(PROBABILITY_OF_LEVEL * 255).astype(np.uint8)
 
 
 def threshold_level(threshold: float) -> int:

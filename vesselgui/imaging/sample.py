@@ -1,5 +1,6 @@
 """The sample photograph: scikit-image's retina (Mikael Häggström, CC0)."""
 
+import sys
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,3 +12,7 @@ def write_sample(folder: Path) -> Path:
     if not path.exists():
         write_atomically(path, (files("skimage") / "data" / "retina.jpg").read_bytes())
     return path
+
+
+if __name__ == "__main__":
+    print(write_sample(Path(sys.argv[1])))

@@ -5,7 +5,10 @@ import numpy as np
 
 from vesselgui.imaging.geometry import RGB, Mask
 
+# Cyan and yellow stand apart from each other and from the retina in every common colour blindness.
 VESSEL_COLOUR = (64, 214, 255)
+WARNING_COLOUR = (250, 226, 60)
+BOTH_COLOUR = (235, 235, 235)
 
 
 def red_free(image: RGB) -> RGB:

@@ -34,6 +34,14 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     working_diameter: Annotated[int, Meta(ge=64, le=4096)] = 1024
 
 
+class Tuning(msgspec.Struct, frozen=True):
+    """How this network is fine-tuned."""
+
+    learning_rate: Annotated[float, Meta(gt=0)] = 1e-3
+    batch: Annotated[int, Meta(ge=1, le=64)] = 6
+    crop: Annotated[int, Meta(ge=32, le=512, multiple_of=16)] = 128
+
+
 class ModelInfo(msgspec.Struct, frozen=True):
     name: str
     architecture: Architecture
@@ -41,6 +49,7 @@ class ModelInfo(msgspec.Struct, frozen=True):
     training_data: list[str] = []
     parent: str = ""  # the hash of the model that this one started from
     trained_on: list[str] = []  # fingerprints of what it and its ancestors learnt from
+    tuning: Tuning = Tuning()
 
 
 @dataclass(frozen=True, eq=False)

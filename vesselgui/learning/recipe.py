@@ -18,7 +18,7 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class Source(Section):
+class Source(Section, frozen=True):
     dataset: str
     folder: str | None = None  # below --data; the data set's name if left out
     weight: Positive = 1
@@ -26,8 +26,9 @@ class Source(Section):
     field_diameter: Positive | None = None
 
 
-class Augmentation(Section):
+class Augmentation(Section, frozen=True):
     zoom: tuple[Positive, Positive] = (0.8, 1.25)
+    upright: bool = False  # no mirroring and only a tilt, for a model meant for one camera
     colour: Share = 0.8
     grey: Share = 0.12
     blur: Share = 0.25
@@ -36,14 +37,14 @@ class Augmentation(Section):
     choroid: Share = 0.12
 
 
-class CoarseCopies(Section):
+class CoarseCopies(Section, frozen=True):
     per_image: Annotated[int, Meta(ge=0)] = 0
     share: Annotated[float, Meta(ge=0, lt=1)] = 0.33
     diameters: tuple[Count, Count] = (450, 740)
     coverage: Share = 0.31
 
 
-class Schedule(Section):
+class Schedule(Section, frozen=True):
     steps: Count | None = None
     seconds: Positive | None = None
     seed: Annotated[int, Meta(ge=0)] = 0
@@ -62,7 +63,7 @@ class Schedule(Section):
             raise ValueError("give a budget: steps, seconds or both")
 
 
-class Recipe(Section):
+class Recipe(Section, frozen=True):
     name: str
     data: Annotated[list[Source], Meta(min_length=1)]
     schedule: Schedule

@@ -13,6 +13,7 @@ from vesselgui.learning.lesions import add_choroid, add_lesions
 from vesselgui.learning.recipe import Augmentation, Schedule
 
 COLOUR, PIXEL_SIZE = slice(0, 3), 3
+UPRIGHT_TILT = 40  # degrees either way
 
 
 def draw_batch(
@@ -23,18 +24,20 @@ def draw_batch(
     chances = np.array([example.chance for example in examples])
     crops = []
     for index in rng.choice(len(examples), schedule.batch, p=chances / chances.sum()):
-        crop = _turned_crop(examples[index], schedule.crop, augmentation.zoom, rng)
+        crop = _turned_crop(examples[index], schedule.crop, augmentation, rng)
         _alter_appearance(crop, augmentation, rng)
         crops.append(crop)
     return np.stack(crops)
 
 
-def _turned_crop(example: Example, side: int, zooms: tuple[float, float], rng: Generator) -> Floats:
+def _turned_crop(example: Example, side: int, augmentation: Augmentation, rng: Generator) -> Floats:
     centre = example.centres[rng.integers(len(example.centres))] + rng.uniform(-1, 1, 2) * side / 4
-    zoom = np.exp(rng.uniform(*np.log(zooms)))
-    angle = rng.uniform(0, 2 * np.pi)
+    zoom = np.exp(rng.uniform(*np.log(augmentation.zoom)))
+    angle, mirror = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1])
+    if augmentation.upright:
+        angle, mirror = (angle - np.pi) * UPRIGHT_TILT / 180, 1
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    to_source = turn * [rng.choice([-1, 1]), 1] / zoom
+    to_source = turn * [mirror, 1] / zoom
     reach = int(np.abs(to_source).sum(1).max() * side / 2) + 3
     centre = centre.clip(0, np.array(example.layers.shape[1::-1]) - 1)
     window = Box.around([centre]).grown(reach).clipped(example.layers.shape)
@@ -56,7 +59,7 @@ def _turned_crop(example: Example, side: int, zooms: tuple[float, float], rng: G
 
 def _alter_appearance(crop: Floats, augmentation: Augmentation, rng: Generator) -> None:
     side = crop.shape[0]
-    colour = np.ascontiguousarray(crop[..., COLOUR])
+    colour: Floats = np.ascontiguousarray(crop[..., COLOUR])
     if rng.random() < augmentation.lesions:
         colour = add_lesions(colour, crop[..., -2], rng)
     if rng.random() < augmentation.choroid:

@@ -48,6 +48,12 @@ class Confusion(NamedTuple):
     def accuracy(self) -> float:
         return ratio(self.hits + self.rejections, sum(self))
 
+    @property
+    def kappa(self) -> float:
+        """Cohen's kappa."""
+        a, b, c, d = self
+        return ratio(2 * (a * d - b * c), (a + b) * (b + d) + (a + c) * (c + d))
+
 
 def dice(mask: Mask, truth: Mask) -> float:
     return Confusion.of(mask, truth).dice

@@ -45,3 +45,8 @@ def claim_folder(folder: Path, command: str) -> None:
         )
     else:
         write_atomically(marker, command.encode())
+
+
+def masks_folder(folder: Path) -> Path:
+    """Accept the folder that `export` or `segment` was given, as well as the masks' own."""
+    return folder / "masks" if (folder / "masks" / OUTPUT_MARKER).exists() else folder

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import cv2
-import numpy as np
 
 from vesselgui.errors import VesselError, naming
 from vesselgui.imaging.files import write_picture
 from vesselgui.imaging.geometry import as_bytes
 from vesselgui.imaging.photographs import read_photograph
-from vesselgui.imaging.prediction import PROBABILITY_OF_LEVEL, threshold_level
+from vesselgui.imaging.prediction import GREY_OF_LEVEL, threshold_level
 from vesselgui.imaging.views import tinted
 from vesselgui.prefetch import ahead
-from vesselgui.workflows import Progress
+from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.batch import Shard, gather_photographs, open_ledger, version_of
 from vesselgui.workflows.outputs import claim_folder, output_names
 from vesselgui.workflows.tables import Row
@@ -29,7 +28,6 @@ COLUMNS = [
     *("image", "status", "message", "mask", "orientation", "model", "model_hash", "threshold"),
     *("source", "source_version"),
 ]
-GREY_OF_LEVEL = np.round(PROBABILITY_OF_LEVEL * 255).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -42,13 +40,6 @@ class SegmentOptions:
     @property
     def folders(self) -> list[str]:
         return ["masks", *["probability"] * self.probability, *["overlays"] * self.overlays]
-
-
-@dataclass
-class Outcome:
-    done: int = 0
-    skipped: int = 0
-    problems: list[str] = field(default_factory=list)
 
 
 def segment(
@@ -105,14 +96,8 @@ def segment(
                 if row["status"] == "ok":
                     outcome.done += 1
                 else:
-                    outcome.problems.append(in_its_folder(row["image"], row["message"]))
+                    outcome.fail(row["image"], row["message"])
     return outcome
-
-
-def in_its_folder(name: str, message: str) -> str:
-    """Messages start with the file's name; add its sub-folder, since names repeat."""
-    folder, _, file = name.rpartition("/")
-    return f"{folder}/{message}" if folder and message.startswith(file) else message
 
 
 def _refuse_namesakes(

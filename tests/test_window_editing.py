@@ -1,0 +1,229 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLabel, QLineEdit
+
+from tests.pictures import drawn_eye, rows_of, save
+from tests.test_tools import BRANCH, FAINT, NEAR_FAINT, SHAPE, SPECK, WAVE, made_up_start
+from tests.window_driver import LEFT
+from vesselgui import Project
+from vesselgui.gui.commands import COMMANDS
+from vesselgui.metrics.overlap import dice
+
+
+@pytest.fixture
+def known(ui, tmp_path):
+    """The window, on the made-up prediction whose vessels are known exactly."""
+    save(tmp_path / "known/a.png", drawn_eye(1)[0][: SHAPE[0], : SHAPE[1]])
+    with Project(tmp_path / "known") as project:
+        project.annotation("a.png", predict=False).move_to(made_up_start(), 0.5)
+    return ui.open(tmp_path / "known")
+
+
+def answer_dialog(answer):
+    """Have `answer` deal with the next dialog that opens."""
+    dialog = QApplication.activeModalWidget()
+    answer(dialog) if dialog else QTimer.singleShot(10, lambda: answer_dialog(answer))
+
+
+def test_brush_eraser_restore_undo_and_redo(known):
+    before = known.annotation.mask
+    known.key("B", "]", "]")
+    known.stroke((150, 180), (450, 180))
+    assert known.annotation.mask[177:184, 150:451].all()
+    assert not known.annotation.mask[186, 150:451].any()
+    known.key("E")
+    assert [known.stage.tools[name].size for name in ("Brush", "Eraser")] == [8, 20]
+    known.stroke((300, 40), (300, 200))
+    assert not known.annotation.mask[40:200, 292:308].any()
+    known.key("U")
+    known.stroke((300, 30), (300, 130))
+    assert (known.annotation.mask == before)[:140].all()
+    last = known.annotation.mask
+    known.key(*["Ctrl+Z"] * 3)
+    assert (known.annotation.mask == before).all()
+    known.key(*["Ctrl+Y"] * 3)
+    assert (known.annotation.mask == last).all()
+
+
+def test_what_is_painted_in_parts_is_what_a_full_repaint_shows(known):
+    known.key("-", "-", "O", "O", "O", "B")
+    known.screen()
+    known.stroke((150, 180), (450, 200))
+    known.stroke((300, 40), (310, 80), button=Qt.MouseButton.RightButton)
+    in_parts = known.screen()
+    known.canvas.refresh_layers()
+    assert (known.screen() == in_parts).all()
+    assert [text for text, _ in known.stage.legend.entries] == ["Model", "Added", "Removed"]
+
+
+def test_trace_previews_adds_and_extends(known):
+    before = known.annotation.mask
+    known.key("T")
+    known.stroke(WAVE[0])
+    known.move(WAVE[140])
+    assert known.canvas.preview.mask.sum() > 140
+    assert (known.annotation.mask == before).all()
+    known.stroke(WAVE[140])
+    known.stroke(WAVE[-1])
+    assert dice(known.annotation.mask & ~before, FAINT) > 0.6
+    known.key("Esc")
+    assert known.canvas.tool.path == []
+
+
+def test_smart_brush_adds_and_trims(known):
+    before = known.annotation.mask
+    known.key("S")
+    known.stroke(*WAVE[::20])
+    added = known.annotation.mask & ~before
+    assert added.sum() > 200 and NEAR_FAINT[added].mean() > 0.9
+    known.stroke(*WAVE[::20], button=Qt.MouseButton.RightButton)
+    assert not (known.annotation.mask & FAINT).any()
+
+
+def test_remove_previews_and_lasso_clears(known):
+    known.key("R")
+    known.move((100, 200))
+    assert known.canvas.preview.box.shape[0] > 250
+    known.stroke((100, 200))
+    assert not (known.annotation.mask & BRANCH)[70:].any()
+    known.key("L")
+    known.stroke((280, 100), (330, 100), (330, 125), (280, 125))
+    assert not (known.annotation.mask & SPECK).any()
+    assert known.annotation.mask[130, 270:350].all()
+
+
+def test_space_and_the_middle_button_pan_with_any_tool(known):
+    known.key("B")
+    head, left = known.annotation.history.head, known.canvas.view.left
+    known.stroke((200, 200), (230, 200), button=Qt.MouseButton.MiddleButton)
+    middle = known.canvas.view.left
+    QTest.keyPress(known.canvas, Qt.Key.Key_Space)
+    known.stroke((200, 200), (230, 200))
+    assert left < middle < known.canvas.view.left
+    assert known.annotation.history.head == head
+
+
+def test_d_goes_to_a_doubtful_place(known):
+    known.key("D")
+    assert np.hypot(*(WAVE - known.canvas.centre).T).min() < 10
+
+
+def test_a_stroke_stays_on_its_image_when_the_next_is_called(ui, folder):
+    ui.open(folder).key("B")
+    ui.press((10, 10))
+    ui.key("Right")
+    ui.ready()
+    QTest.mouseMove(ui.canvas, ui.at((30, 30)))
+    QTest.mouseRelease(ui.canvas, LEFT, pos=ui.at((30, 30)))
+    assert [ui.project.state(name) for name in ui.project.names] == ["edited", "new", "new"]
+    assert ui.project.mask("eye1.png")[10, 10]
+
+
+def test_work_is_saved_unasked_and_reopening_returns_to_it(ui, folder):
+    ui.open(folder).key("A")
+    ui.ready().key("B")
+    ui.stroke((10, 10), (40, 10))
+    ui.wait(lambda: ui.window.status.saving.text() == "All changes saved")
+    with Project(folder, read_only=True) as seen:
+        assert seen.mask("eye2.png")[10, 10:40].all()
+        assert seen.state("eye1.png") == "approved"
+    ui.key("+", "+")
+    view = ui.canvas.view
+    assert ui.open(folder).session.name == "eye2.png"
+    assert ui.canvas.view == pytest.approx(view, abs=1)
+    ui.key("Ctrl+Z")
+    assert not ui.annotation.mask[10, 10:40].any()
+
+
+def test_flag_note_and_exclude(ui, folder):
+    ui.open(folder).key("F")
+    QTest.keyClicks(ui.review.note, "a bad axe")  # letters that are also shortcuts
+    answer_dialog(lambda dialog: dialog.accept())
+    ui.session.step(+1)
+    ui.key("X")
+    first, second, _ = map(ui.project.record, ui.project.names)
+    assert (first.state, first.note) == ("flagged", "a bad axe")
+    assert (second.state, second.reason, second.note) == ("excluded", "Out of focus", "")
+
+
+def test_a_second_window_is_read_only_and_says_why(ui, folder):
+    with Project(folder):
+        ui.open(folder).key("B")
+        ui.stroke((10, 10))
+        assert "open in another window" in ui.notices
+        assert not ui.annotation.mask[10, 10]
+
+
+def test_a_lost_disk_is_said_at_once_and_the_edit_saved_later(ui, folder, tmp_path):
+    ui.open(folder).key("B")
+    folder.rename(tmp_path / "away")
+    ui.stroke((10, 10))
+    ui.wait(lambda: ui.window.status.saving.text() == "Not saved")
+    assert "stay in memory" in ui.notices
+    (tmp_path / "away").rename(folder)
+    ui.wait(lambda: not ui.notices)
+    with Project(folder, read_only=True) as seen:
+        assert seen.mask("eye1.png")[10, 10]
+
+
+def test_a_blind_reader_starts_from_nothing(ui, folder):
+    def fill(dialog):
+        dialog.findChild(QLineEdit).setText("second")
+        dialog.findChild(QCheckBox).setChecked(True)
+        dialog.accept()
+
+    ui.open(folder)
+    answer_dialog(fill)
+    ui.window.commands["new project"].trigger()
+    ui.ready().key("S")
+    ui.stroke((100, 256), (400, 256))
+    assert not ui.annotation.mask.any()
+    assert ui.project.store.path == folder / "second.vesselgui"
+    assert not ui.window.commands["compare model"].isEnabled()
+
+
+def test_import_compare_and_export(ui, folder, tmp_path, monkeypatch):
+    told, chosen = [], [tmp_path / "out", tmp_path / "truth", tmp_path / "truth"]
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(chosen.pop()))
+    monkeypatch.setattr("vesselgui.gui.dialogs.forms.tell", lambda *words: told.append(words[2]))
+    expected = dice(ui.open(folder).annotation.mask, drawn_eye(1)[1])
+    ui.window.commands["compare masks"].trigger()
+    ui.wait(lambda: ui.stage.remark.text() == f"Dice {expected:.3f} with truth")
+    for command in ("import", "export"):
+        answer_dialog(lambda dialog: dialog.accept())
+        ui.window.commands[command].trigger()
+    ui.wait(lambda: ui.stage.remark.text() == "Dice 1.000 with truth")
+    assert told[0] == "3 masks imported."
+    assert rows_of(tmp_path / "out/manifest.csv")["eye2.png"]["starting_point"] == "imported"
+
+
+def test_the_question_mark_shows_every_shortcut(ui, folder):
+    texts = []
+    ui.open(folder)
+    answer_dialog(lambda d: (texts.extend(w.text() for w in d.findChildren(QLabel)), d.accept()))
+    ui.key("?")
+    assert {c.label.rstrip("…") for c in COMMANDS if c.keys} <= set(texts)
+    keys = [key for command in COMMANDS for key in command.keys]
+    assert len(keys) == len(set(keys))
+
+
+@pytest.mark.parametrize("scale", ["1.5", "2"])
+def test_paint_lands_under_the_cursor_on_scaled_displays(monkeypatch, scale):
+    monkeypatch.setenv("QT_SCALE_FACTOR", scale)
+    test = f"{__file__}::test_paint_appears_under_the_pointer"
+    assert subprocess.run([sys.executable, "-m", "pytest", "-q", test], check=False).returncode == 0
+
+
+def test_paint_appears_under_the_pointer(known):
+    known.key("B")
+    spot = known.at((400, 180))
+    known.stroke((400, 180))
+    known.key("V")
+    x, y = (round(side * known.canvas.devicePixelRatioF()) for side in (spot.x(), spot.y()))
+    rows, columns = np.nonzero(known.screen()[y - 20 : y + 21, x - 20 : x + 21, 2] > 180)
+    assert (rows.mean(), columns.mean()) == pytest.approx((20, 20), abs=2)

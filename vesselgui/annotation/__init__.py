@@ -1,0 +1,1 @@
+"""Prediction + threshold + corrections = mask, and the tools that correct it. No Qt."""

@@ -1,0 +1,82 @@
+"""The vessel graph: a mask's centrelines, cut into branches at their junctions."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vesselgui.annotation.shapes import distance_to
+from vesselgui.imaging.geometry import Box, Floats, Mask
+from vesselgui.imaging.skeleton import neighbour_steps, thin
+
+
+@dataclass(frozen=True)
+class VesselGraph:
+    """One entry per centreline pixel."""
+
+    points: Floats  # (x, y)
+    radii: Floats  # the distance to the nearest background pixel
+    branches: Floats  # which branch each pixel lies on; −1 at a junction
+
+    @classmethod
+    def of(cls, mask: Mask) -> "VesselGraph":
+        skeleton = np.pad(thin(mask), 1)
+        columns = skeleton.shape[1]
+        pixels = np.flatnonzero(skeleton)
+        points = np.column_stack(np.divmod(pixels, columns)[::-1]) - 1
+        radii = distance_to(~mask)[points[:, 1], points[:, 0]].clip(0, max(mask.shape))
+        # Each pair of neighbours once. A diagonal is no link where two straight steps make it.
+        flat, steps = skeleton.reshape(-1), neighbour_steps(columns)
+        links = []
+        for direction in range(4):
+            linked = flat[pixels + steps[direction]]
+            if direction % 2:
+                linked &= (
+                    ~flat[pixels + steps[direction - 1]] & ~flat[pixels + steps[direction + 1]]
+                )
+            ends = np.searchsorted(pixels, pixels[linked] + steps[direction])
+            links.append(np.column_stack([np.flatnonzero(linked), ends]))
+        kept, pairs = _without_spurs(np.vstack(links), radii)
+        return cls(points[kept], radii[kept], _branches(pairs, len(points))[0][kept])
+
+    def within(self, box: Box) -> "VesselGraph":
+        """The part inside the box, in the box's coordinates."""
+        points = self.points - box.origin
+        inside = ((points >= 0) & (points < box.shape[::-1])).all(1)
+        return VesselGraph(points[inside], self.radii[inside], self.branches[inside])
+
+    def nearest(self, shape: tuple[int, ...]) -> Floats:
+        """For every pixel, the index of the nearest centreline pixel."""
+        away = np.ones(shape, np.uint8)
+        away[self.points[:, 1], self.points[:, 0]] = 0
+        # OpenCV numbers the zero pixels in row order, which is the order of `points`.
+        labels = cv2.distanceTransformWithLabels(
+            away, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        return labels[1] - 1
+
+
+def _branches(links: Floats, count: int) -> tuple[Floats, Floats]:
+    """Each pixel's branch (−1 at a junction) and its number of neighbours."""
+    from scipy.sparse import coo_array, csgraph
+
+    degrees = np.bincount(links.ravel(), minlength=count)
+    plain = links[(degrees[links] < 3).all(1)]
+    matrix = coo_array((np.ones(len(plain), bool), plain.T), shape=(count, count))
+    return np.where(
+        degrees < 3, csgraph.connected_components(matrix, directed=False)[1], -1
+    ), degrees
+
+
+def _without_spurs(links: Floats, radii: Floats) -> tuple[Mask, Floats]:
+    """Drop twigs that barely leave their vessel: they are bumps of its edge, not branches."""
+    count = len(radii)
+    branches, degrees = _branches(links, count)
+    lengths = np.bincount(branches[branches >= 0], minlength=count)
+    has_tip = np.bincount(branches[degrees == 1], minlength=count) > 0
+    root_radius = np.zeros(count)
+    for junction, twig in (links.T, links.T[::-1]):
+        rooted = (branches[junction] < 0) & (branches[twig] >= 0)
+        root_radius[branches[twig[rooted]]] = radii[junction[rooted]]
+    kept = (branches < 0) | ~(has_tip & (lengths < 1.5 * root_radius))[branches]
+    return kept, links[kept[links].all(1)]

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+import click
+
+from vesselgui.cli import options
+
+
+@click.command("open")
+@click.argument("path", required=False, type=options.EXISTING)
+@options.project
+def command(path: Path | None, project_file: Path | None) -> None:
+    """Open the window on a folder, a photograph or a project file (the default command)."""
+    from vesselgui.gui.app import run
+
+    raise click.exceptions.Exit(run(path, project_file))

@@ -1,0 +1,1 @@
+"""The photograph with its overlay, and the pointer on it."""

@@ -1,0 +1,56 @@
+"""The list of shortcuts, and the About box."""
+
+from __future__ import annotations
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from vesselgui.gui.dialogs.forms import ask
+from vesselgui.gui.widgets import Part, column, label, row, tell
+
+if TYPE_CHECKING:
+    from vesselgui.gui.commands import Command
+
+HELD = [
+    ("Hide the overlay", "Hold H"),
+    ("Pan with any tool", "Space or middle button"),
+    ("Zoom about the cursor", "Wheel"),
+    ("Erase or trim", "Shift or right button"),
+    ("End a trace", "Esc"),
+]
+COLUMNS = [["Edit"], ["Review", "View"], ["Pointer", "File", "Model", "Help"]]
+
+
+def show_shortcuts(parent: QWidget, menus: dict[str, list[Command | None]]) -> None:
+    def keys(command: Command) -> str:
+        return QKeySequence(command.keys[0]).toString(QKeySequence.SequenceFormat.NativeText)
+
+    groups = {"Pointer": HELD} | {
+        title.lstrip("&"): [(c.label.rstrip("…"), keys(c)) for c in commands if c and c.keys]
+        for title, commands in menus.items()
+    }
+    columns = []
+    for titles in COLUMNS:
+        parts: list[Part] = []
+        for title in titles:
+            lines = [
+                row(label(text, "quiet"), None, label(key), spacing=18)
+                for text, key in groups[title]
+            ]
+            parts.append(column(label(title.upper(), "heading"), *lines, spacing=7))
+        columns.append(column(*parts, None, spacing=18))
+    ask(parent, "Shortcuts", row(*columns, spacing=40), accept="Close", cancel=False)
+
+
+def show_about(parent: QWidget) -> None:
+    tell(
+        parent,
+        "About VesselGUI",
+        f"VesselGUI {version('vesselgui')}, under the MIT licence.\n"
+        "For research, not a medical device.\n\n"
+        "The default model was trained on CHASE_DB1 (Fraz et al.), HRF (Budai et al.) and FIVES "
+        "(Jin et al.), all under CC BY 4.0.",
+    )

@@ -1,0 +1,146 @@
+"""How well two readers agree, with each other and with the model."""
+
+import math
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from vesselgui.errors import UsageError, VesselError
+from vesselgui.imaging.files import write_picture
+from vesselgui.imaging.folders import LABEL_ENDING, find_masks
+from vesselgui.imaging.geometry import RGB, Mask
+from vesselgui.imaging.masks import read_mask
+from vesselgui.imaging.photographs import read_image
+from vesselgui.imaging.views import BOTH_COLOUR, VESSEL_COLOUR, WARNING_COLOUR
+from vesselgui.metrics.overlap import Confusion, centreline_dice, dice
+from vesselgui.project.linking import SUFFIX
+from vesselgui.project.project import Project
+from vesselgui.workflows import Outcome, Progress
+from vesselgui.workflows.import_masks import pair_with_project
+from vesselgui.workflows.outputs import claim_folder, masks_folder, output_names
+from vesselgui.workflows.tables import write_table
+
+SCORES = ["dice", "cldice", "kappa", "dice_a_model", "dice_b_model"]
+COLUMNS = ["image", "state_a", "state_b", *SCORES]
+
+
+@dataclass
+class Reader:
+    """One side of a comparison: a project's worked-on images, or a folder of masks."""
+
+    names: list[str]
+    mask: Callable[[str], Mask]
+    state: Callable[[str], str] = lambda name: "file"
+    project: Project | None = None
+
+    @classmethod
+    def of_project(cls, project: Project) -> "Reader":
+        # An image that the reader never touched is the model's opinion, not theirs.
+        records = map(project.record, project.names)
+        names = [record.path for record in records if record.pinned and record.state != "excluded"]
+        return cls(names, project.mask, project.state, project)
+
+    @classmethod
+    def of_files(cls, files: dict[str, Path]) -> "Reader":
+        return cls(list(files), lambda name: read_mask(files[name]))
+
+
+@dataclass
+class Comparison(Outcome):
+    rows: list[dict[str, Any]] = field(default_factory=list)
+
+    def mean(self, score: str) -> float:
+        values = [row[score] for row in self.rows if not math.isnan(row.get(score, math.nan))]
+        return fmean(values or [math.nan])
+
+
+def compare(first: Path, second: Path, out: Path, progress: Progress = iter) -> Comparison:
+    result = Comparison()
+    with ExitStack() as stack:
+        a, b = _readers([first.absolute(), second.absolute()], stack, result)
+        shared = set(a.names) & set(b.names)
+        names = [name for name in a.names if name in shared]
+        result.skipped = len({*a.names, *b.names}) - len(names)
+        if not names:
+            raise VesselError(
+                f"{first.name} and {second.name} have no image that both have worked on."
+            )
+        claim_folder(out / "differences", "compare")
+        outputs = output_names(names)
+        for name in progress(names):
+            try:
+                masks = a.mask(name), b.mask(name)
+                row = _agreement(name, masks, a.project or b.project)
+            except VesselError as error:
+                result.fail(name, str(error))
+                continue
+            write_picture(out / "differences" / outputs[name], difference_map(*masks))
+            result.rows.append(row | {"state_a": a.state(name), "state_b": b.state(name)})
+    result.done = len(result.rows)
+    write_table(out / "comparison.csv", COLUMNS, result.rows)
+    return result
+
+
+def difference_map(first: Mask, second: Mask) -> RGB:
+    colours = np.array([(0, 0, 0), VESSEL_COLOUR, WARNING_COLOUR, BOTH_COLOUR], np.uint8)
+    return colours[first + 2 * second.view(np.uint8)]
+
+
+def _agreement(name: str, masks: tuple[Mask, Mask], project: Project | None) -> dict[str, Any]:
+    if masks[0].shape != masks[1].shape:
+        sizes = " and ".join(f"{mask.shape[1]}×{mask.shape[0]}" for mask in masks)
+        raise VesselError(f"{name} has masks of different sizes: {sizes}.")
+    counts = Confusion.of(*masks)
+    row = {
+        "image": name,
+        "dice": counts.dice,
+        "cldice": centreline_dice(*masks),
+        "kappa": counts.kappa,
+    }
+    if project:
+        start, threshold = project.history(name).start, project.models.threshold
+        # The very prediction that was corrected, where there is one; the same for both readers.
+        if start and start.kind == "model":
+            prediction = start.prediction
+            if start.model_hash != project.models.current.hash:
+                threshold = project.history(name).threshold or threshold
+        else:
+            prediction = project.predict(name, read_image(project.photograph(name)))
+        model = prediction.mask(threshold)
+        row |= {"dice_a_model": dice(masks[0], model), "dice_b_model": dice(masks[1], model)}
+    return row
+
+
+def _readers(paths: list[Path], stack: ExitStack, result: Comparison) -> list[Reader]:
+    if wrong := [path for path in paths if not path.is_dir() and path.suffix.lower() != SUFFIX]:
+        raise UsageError(f"{wrong[0].name} is neither a project file nor a folder of masks.")
+    projects = {p: stack.enter_context(Project(p, read_only=True)) for p in paths if not p.is_dir()}
+    readers = []
+    for path in paths:
+        if path in projects:
+            readers.append(Reader.of_project(projects[path]))
+        elif projects:
+            files, problems = pair_with_project(next(iter(projects.values())), path)
+            result.problems += problems
+            readers.append(Reader.of_files(files))
+        else:
+            readers.append(Reader.of_files(_masks_by_name(masks_folder(path))))
+    return readers
+
+
+def _masks_by_name(folder: Path) -> dict[str, Path]:
+    masks: dict[str, Path] = {}
+    for path in find_masks(folder):
+        name = (
+            path.parent.relative_to(folder) / f"{LABEL_ENDING.sub('', path.stem)}.png"
+        ).as_posix()
+        if masks.setdefault(name, path) != path:
+            raise VesselError(
+                f"{masks[name].name} and {path.name} in {folder} are masks of one image."
+            )
+    return masks

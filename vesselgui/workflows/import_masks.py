@@ -1,0 +1,55 @@
+"""Bring masks that were made elsewhere into a project."""
+
+from pathlib import Path
+
+import numpy as np
+
+from vesselgui.errors import VesselError
+from vesselgui.imaging.masks import read_mask
+from vesselgui.imaging.pairing import pair_masks
+from vesselgui.project.project import Project
+from vesselgui.workflows import Outcome, Progress
+from vesselgui.workflows.outputs import masks_folder
+
+
+def pair_with_project(project: Project, masks: Path) -> tuple[dict[str, Path], list[str]]:
+    """Each image's mask file, and what could not be paired."""
+    masks = masks_folder(masks)
+    names = {project.photograph(name): name for name in project.names}
+    if masks != project.scope and masks.is_relative_to(project.scope):
+        names = {path: name for path, name in names.items() if not path.is_relative_to(masks)}
+    pairing = pair_masks(list(names), project.scope, masks)
+    if not pairing.pairs and not pairing.ambiguous:
+        raise VesselError(f"No mask in {masks} has the name of a photograph in {project.scope}.")
+    pairing.unpaired_photographs = []  # masks for only some of the photographs are normal
+    return {names[path]: mask for path, mask in pairing.pairs.items()}, pairing.problems()
+
+
+def import_masks(
+    project: Project,
+    masks: Path,
+    approve: bool = False,
+    invert: bool = False,
+    progress: Progress = iter,
+) -> Outcome:
+    """Each import is an edit, so it can be undone. A mask that is already there changes nothing."""
+    if project.store.refusal:
+        raise VesselError(project.store.refusal)
+    pairs, problems = pair_with_project(project, masks.absolute())
+    outcome = Outcome(problems=problems)
+    for name in progress(pairs):
+        try:
+            annotation = project.annotation(name, predict=False)
+            mask = read_mask(pairs[name], annotation.shape, invert)
+        except VesselError as error:
+            outcome.fail(name, str(error))
+            continue
+        if annotation.history.start and np.array_equal(mask, annotation.mask):
+            outcome.skipped += 1
+        else:
+            annotation.import_mask(mask)
+            outcome.done += 1
+        if approve and project.state(name) != "excluded":
+            project.approve(name, annotation)
+        project.store.flush()  # keeps memory flat, and stops early if the disk is full
+    return outcome
