@@ -32,6 +32,7 @@ VARIANTS = {
     "white surround": (on(255), (0, 0)),
     "grey surround": (on(120), (0, 0)),
     "text and notch": (with_text_and_notch(), (0, 0)),
+    "hazy surround": (on((12 + 45 * np.exp(-abs(DISTANCE - 330) / 50))[..., None]), (0, 0)),
     "very dark": (CLEAN // 7, (0, 0)),
     "cut at top and bottom": (CLEAN[110:-110], (0, 110)),
     "wide margins": (framed(CLEAN, 0), (-400, -150)),

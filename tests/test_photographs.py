@@ -144,7 +144,14 @@ def test_an_mpo_jpeg_is_an_ordinary_photograph(tmp_path):
 
 def test_folders_are_listed_in_natural_order_without_litter_or_labels(tmp_path):
     photographs = ["a2.JPG", "a10.jpg", "b_mask.png", "visit 2/a.png", "visit 10/a.png"]
-    for name in [*photographs, "._a2.jpg", "Thumbs.db", ".DS_Store", "a10_1stHO.png"]:
+    for name in [
+        *photographs,
+        "._a2.jpg",
+        "Thumbs.db",
+        ".DS_Store",
+        "a10_1stHO.png",
+        "masks/a2.png",
+    ]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert find_photographs(tmp_path) == [tmp_path / name for name in photographs]

@@ -56,6 +56,8 @@ def test_states_follow_the_review(folder):
 def test_a_new_default_threshold_moves_only_untouched_images(folder):
     with Project(folder) as project:
         edited, untouched = paint(project).mask, project.mask("eye2.png")
+        project.annotation("eye2.png").set_threshold(0.1)
+        project.annotation("eye2.png").reset_threshold()
         project.models.set_threshold(0.95)
         assert (project.mask("eye1.png") == edited).all()
         assert project.mask("eye2.png").sum() < untouched.sum()

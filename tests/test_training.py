@@ -20,6 +20,7 @@ data = [{ dataset = "folder" }]
 architecture = { working_diameter = 384, settings = { widths = [8, 16], depths = [1, 1] } }
 coarse_copies = { per_image = 1, diameters = [300, 400] }
 schedule = { steps = 80, batch = 4, crop = 64, learning_rate = 0.02, validations = 2 }
+first_stage.schedule = { steps = 10, batch = 2, crop = 32, validations = 1 }
 """
 
 

@@ -109,6 +109,15 @@ class Annotation:
             self._append(Edit("threshold", threshold=threshold))
             self.on_pixels(Box.whole(self.shape))
 
+    def reset_threshold(self) -> None:
+        """Take the project's default. An image with no work on it goes on following it."""
+        if self.history.start:
+            self.set_threshold(self.default_threshold)
+        elif self.history.threshold:
+            self._begin_edit()
+            self._append(Edit("threshold", threshold=0))
+            self.on_pixels(Box.whole(self.shape))
+
     def pin(self) -> None:
         self._begin_edit()
         if not self.history.start:

@@ -37,7 +37,10 @@ def doubtful_places(
     )
     doubt[cv2.dilate(settled, np.ones((5, 5), np.uint8)) > 0] = 0
     density = cv2.GaussianBlur(
-        cv2.resize(doubt, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA), (0, 0), PLACE / 16
+        cv2.resize(doubt, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA),
+        (0, 0),
+        PLACE / 16,
+        borderType=cv2.BORDER_CONSTANT,
     )
     places: list[Sequence[int]] = []
     while len(places) < count and (peak := cv2.minMaxLoc(density))[1] > 0.02:

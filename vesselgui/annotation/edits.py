@@ -90,7 +90,7 @@ class Edit:
     kind: str
     pixels: bytes | None = None  # a packed PixelChange
     start: Start | None = None
-    threshold: float | None = None
+    threshold: float | None = None  # 0 goes back to following the project's default
     token: int = field(default_factory=lambda: secrets.randbits(63))
 
 
@@ -112,7 +112,8 @@ class History(NamedTuple):
 
     @property
     def threshold(self) -> float | None:
-        return next((e.threshold for e in reversed(self.edits[: self.head]) if e.threshold), None)
+        latest_first = (edit.threshold for edit in reversed(self.edits[: self.head]))
+        return next((value for value in latest_first if value is not None), None) or None
 
     def then(self, edit: Edit) -> History:
         still_true = self.snapshot and self.snapshot[0] <= self.head

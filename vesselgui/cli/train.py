@@ -22,7 +22,8 @@ def command(
 
     recipe = read_recipe(recipe_file)
     if steps or seconds:
-        recipe = replace(recipe, schedule=replace(recipe.schedule, steps=steps, seconds=seconds))
+        schedule = replace(recipe.schedule, steps=steps, seconds=seconds)
+        recipe = replace(recipe, schedule=schedule, first_stage=None)
     run = Run(recipe, out, device)
     run.finish(data)
     click.echo(f"The model is {run.model_path}, with validation Dice {run.best['dice']:.4f}.")

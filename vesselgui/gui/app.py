@@ -21,9 +21,9 @@ def run(path: Path | None, project_file: Path | None = None) -> int:
     apply_theme(app)
     window = Window()
     report_errors_in(window)
-    window.show()
     if path:
-        QTimer.singleShot(0, lambda: window.open(path, project_file))
+        window.open(path, project_file)
+    window.show()
     return app.exec()
 
 

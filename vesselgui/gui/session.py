@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from vesselgui.annotation.annotation import Annotation
 from vesselgui.annotation.edits import Start
+from vesselgui.errors import VesselError
 from vesselgui.gui.supply import Picture, Setup, Supply, describe_failure
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.project.project import Project
@@ -127,16 +128,20 @@ class Session(QObject):
         failure = next((r for r in (picture, prediction) if isinstance(r, Exception)), None)
         self.problem = describe_failure(failure) if failure else ""
         if isinstance(picture, Picture):
-            if not self.image:
-                rows, columns = picture.photograph.pixels.shape[:2]
-                annotation = self.project.open_annotation(
-                    self.name, (rows, columns), picture.content_hash
-                )
-                self.image = OpenImage(self.name, picture, annotation)
-            self.image.prediction = prediction if isinstance(prediction, Prediction) else None
-            self.project.offer(
-                self.image.annotation, self.image.prediction, self.project.models.current
-            )
+            try:
+                self._take_up(picture, prediction if isinstance(prediction, Prediction) else None)
+            except VesselError as error:
+                self.problem = str(error)
         if picture:
             self.shown.emit()
             self.announce()
+
+    def _take_up(self, picture: Picture, prediction: Prediction | None) -> None:
+        if not self.image:
+            rows, columns = picture.photograph.pixels.shape[:2]
+            annotation = self.project.open_annotation(
+                self.name, (rows, columns), picture.content_hash
+            )
+            self.image = OpenImage(self.name, picture, annotation)
+        self.image.prediction = prediction
+        self.project.offer(self.image.annotation, prediction, self.project.models.current)

@@ -57,7 +57,7 @@ class Supply(QObject):
         self._to_scan: dict[Path, None] = {}
         self._setup: Setup | None = None
         self._model: Model | None = None
-        self._imported = False
+        self._may_run = self._imported = False
         self._reader, self._runner = Worker(self._on_picture), Worker(self._on_result)
 
     @property
@@ -69,10 +69,9 @@ class Supply(QObject):
         return len(self._to_scan)
 
     def warm_up(self) -> None:
-        if self._runner.is_idle:
-            self._runner.want(
-                {("warm-up", None, None): lambda: self._load(read_model_file("default"))}
-            )
+        """No model runs before this: importing torch would hold up the window's first paint."""
+        self._may_run = True
+        self._schedule()
 
     def use(self, setup: Setup | None) -> None:
         """With None, no model runs."""
@@ -98,11 +97,16 @@ class Supply(QObject):
 
     def _schedule(self) -> None:
         self._reader.want({p: partial(_read, p) for p in self._wanted if p not in self.pictures})
-        self._runner.want(dict(self._model_jobs(self._setup)) if self._setup else {})
+        self._runner.want(dict(self._model_jobs(self._setup)) if self._may_run else {})
 
-    def _model_jobs(self, setup: Setup) -> Iterator[tuple[Any, Any]]:
+    def _model_jobs(self, setup: Setup | None) -> Iterator[tuple[Any, Any]]:
         if not self._model:
-            yield ("warm-up", None, None), partial(self._load, setup.model)
+            yield (
+                ("warm-up", None, None),
+                lambda: self._load(setup.model if setup else read_model_file("default")),
+            )
+        if not setup:
+            return
         for path in self._wanted:
             picture = self.pictures.get(path)
             if isinstance(picture, Picture) and path not in self.predictions:

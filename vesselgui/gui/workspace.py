@@ -104,7 +104,8 @@ class Workspace(QWidget):
 
     def _save_view(self) -> None:
         """Looking around is no reason to make a project file."""
-        if self.session.image and self.session.can_write and self.project.store.exists:
+        store = self.project.store
+        if self.session.image and self.session.can_write and store.exists and not store.problem:
             x, y = self.canvas.centre.tolist()
             zoom = None if self.canvas.fitted else self.canvas.view.zoom
             self.project.configure(view=View(self.session.name, (x, y), zoom))

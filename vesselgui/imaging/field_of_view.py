@@ -1,7 +1,6 @@
 """Find the part of a photograph that shows the retina."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
@@ -11,6 +10,8 @@ from vesselgui.imaging.geometry import RGB, Box, Floats, Mask, Shape
 
 SEARCH_SIDE = 512
 SMALLEST_SIDE = 32
+CUTS = 0.12, 0.2, 0.3, 0.45  # shares of the field's contrast with its surround
+KERNEL = np.ones((5, 5), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -59,22 +60,18 @@ def _blank() -> PictureError:
 
 def _search(small: RGB) -> tuple[Floats, float]:
     rows, columns = small.shape[:2]
-    region = _unlike_surround(small)
-    if region is None:
+    rim = _find_rim(small)
+    if rim is None:
         corners = [(0, 0), (columns - 1, 0), (columns - 1, rows - 1), (0, rows - 1)]
         return np.array(corners, float), float(np.hypot(rows, columns))
-    contours = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    contour = max(contours, key=cv2.contourArea, default=None)
-    if contour is None or cv2.contourArea(contour) < 0.01 * region.size:
-        raise _blank()
-    rim = contour[:, 0].astype(float)
+    rim = rim.astype(float)
     box = Box.around(rim)
     inner = box.grown(-1)
-    if cv2.contourArea(contour) > 0.97 * (box.shape[0] - 1) * (box.shape[1] - 1):
+    if cv2.contourArea(rim.astype(np.float32)) > 0.97 * (box.shape[0] - 1) * (box.shape[1] - 1):
         # A rectangle is a page margin or letterbox: the real surround, if any, lies within it.
         outline, diameter = _search(small[inner.slices])
         return outline + inner.origin, diameter
-    circle = _fit_circle(rim[(rim > 0).all(1) & (rim < (columns - 1, rows - 1)).all(1)])
+    circle = _fit_circle(_off_the_edge(rim, small.shape))
     diameter = float(max(box.shape))
     if circle is not None and 0.85 * diameter < 2 * circle[1] < 1.5 * diameter:
         centre, radius = circle
@@ -85,8 +82,12 @@ def _search(small: RGB) -> tuple[Floats, float]:
     return cv2.convexHull(rim.astype(np.float32))[:, 0].astype(float), diameter
 
 
-def _unlike_surround(small: RGB) -> Any:
-    """1 where the picture differs from its corners, or None if they show retina too."""
+def _off_the_edge(rim: Floats, shape: tuple[int, ...]) -> Floats:
+    return rim[(rim > 0).all(1) & (rim < (shape[1] - 1, shape[0] - 1)).all(1)]
+
+
+def _find_rim(small: RGB) -> Floats | None:
+    """The outline of what differs from the corners, or None if they show retina too."""
     side = max(2, min(small.shape[:2]) // 40)
     ends = slice(0, side), slice(-side, None)
     corners = np.array([small[y, x].reshape(-1, 3) for y in ends for x in ends], np.float32)
@@ -99,15 +100,33 @@ def _unlike_surround(small: RGB) -> Any:
     distance = cv2.absdiff(small, np.array([*surround, 0], float))
     distance = np.maximum(np.maximum(distance[..., 0], distance[..., 1]), distance[..., 2])
     contrast = float(np.percentile(distance[::2, ::2], 90 if distance.mean() > 20 else 97))
-    cut = max(2.0, 3 * noise, 0.12 * contrast)
-    kernel = np.ones((5, 5), np.uint8)
-    region = cv2.morphologyEx((distance > cut).view(np.uint8), cv2.MORPH_OPEN, kernel)
+    cuts = [max(2.0, 3 * noise, share * contrast) for share in CUTS]
+    rims = [rim for cut in cuts if (rim := _largest_outline(distance > cut)) is not None]
+    if not rims:
+        raise _blank()
+    # Glare hazes the surround of scanned film. The true rim is a step all the way round.
+    steps = cv2.morphologyEx(distance, cv2.MORPH_GRADIENT, KERNEL)
+    along = [steps[tuple(_off_the_edge(rim, small.shape).T[::-1])] for rim in rims]
+    sharpness = np.array([np.percentile(values, 15) if len(values) else 0 for values in along])
+    best = int(np.argmax(sharpness >= 0.7 * sharpness.max()))
     if surround.max() < max(0.35 * contrast, 20):
-        return region
+        return rims[best]
     # A pale surround is flat and ends sharply. Retina in the corners of a crop shades off slowly.
-    rim = distance[region > cv2.erode(region, kernel, iterations=2)]
-    flat = (gaps[typical] <= 6).sum() >= 3 and noise <= 2
-    return region if flat and len(rim) and np.median(rim) > max(2 * cut, 15) else None
+    flat = (gaps[typical] <= 8).sum() >= 3 and noise <= 3
+    if len(along[best]) and np.median(along[best]) > (
+        max(2 * cuts[0], 15) if flat else 0.5 * contrast + 15
+    ):
+        return rims[best]
+    return None
+
+
+def _largest_outline(region: Mask) -> Floats | None:
+    opened = cv2.morphologyEx(region.view(np.uint8), cv2.MORPH_OPEN, KERNEL)
+    contours = cv2.findContours(opened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    contour = max(contours, key=cv2.contourArea, default=None)
+    return (
+        None if contour is None or cv2.contourArea(contour) < 0.01 * region.size else contour[:, 0]
+    )
 
 
 def _fit_circle(rim: Floats) -> tuple[Floats, float] | None:

@@ -16,12 +16,16 @@ LABEL_ENDING = re.compile(
     r"[-_. ](1stho|2ndho|manual\d?|ah|vk|mask|label|gt|seg|segmentation|vessels?)$", re.IGNORECASE
 )
 
+LABEL_FOLDER = re.compile(
+    r"masks?|labels?|labels-(ah|vk)|manual1|(1st|2nd)_manual|ground truth", re.IGNORECASE
+)
+
 natural_order = natsort_keygen(alg=ns.IGNORECASE)
 
 
 def find_photographs(folder: Path) -> list[Path]:
     """Every photograph in or below the folder, in natural order."""
-    return _walk(folder, _photographs_among)
+    return _walk(folder, _photographs_among, skip=LABEL_FOLDER.fullmatch)
 
 
 def find_masks(folder: Path) -> list[Path]:
@@ -30,14 +34,20 @@ def find_masks(folder: Path) -> list[Path]:
     )
 
 
-def _walk(top: Path, choose: Callable[[list[Path]], list[Path]]) -> list[Path]:
+def _walk(
+    top: Path,
+    choose: Callable[[list[Path]], list[Path]],
+    skip: Callable[[str], object] = lambda name: False,
+) -> list[Path]:
     found = []
     for name, folders, files in os.walk(top):
         folder = Path(name)
         if OUTPUT_MARKER in files and folder != top:
             folders.clear()
             continue
-        folders[:] = sorted((f for f in folders if not f.startswith(".")), key=natural_order)
+        folders[:] = sorted(
+            (f for f in folders if not (f.startswith(".") or skip(f))), key=natural_order
+        )
         visible = sorted((f for f in files if not f.startswith(".")), key=natural_order)
         found += choose([folder / file for file in visible])
     return found

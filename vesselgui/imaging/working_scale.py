@@ -29,15 +29,17 @@ class WorkingImage:
 
 
 def to_working_scale(
-    image: RGB, working_diameter: int, field_diameter: float | None = None
+    image: RGB, working_diameter: int, field_diameter: float | None = None, fine_zoom: float = 1
 ) -> WorkingImage:
     """Crop to the field of view and scale its diameter to `working_diameter`.
 
     `field_diameter`, in photograph pixels, stands in for the diameter that was found.
+    A photograph with pixels to spare is kept up to `fine_zoom` times as large.
     """
     field = find_field_of_view(image)
     box = Box.around(field.outline).clipped(image.shape)
     scale = working_diameter / (field_diameter or field.diameter)
+    scale = max(scale, min(scale * fine_zoom, 0.5))
     if scale < 0.5:  # sides that halve exactly resize three times as fast
         box = Box(box.left, box.top, box.right - box.shape[1] % 2, box.bottom - box.shape[0] % 2)
     shape = round(box.shape[0] * scale), round(box.shape[1] * scale)

@@ -36,13 +36,16 @@ class NetworkInput:
 
 
 def prepare(
-    image: RGB, architecture: Architecture, field_diameter: float | None = None
+    image: RGB,
+    architecture: Architecture,
+    field_diameter: float | None = None,
+    fine_zoom: float = 1,
 ) -> NetworkInput:
     if not (isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)):
         raise VesselError(
             "The image must be a uint8 array of rows × columns × RGB, as read_image gives."
         )
-    working = to_working_scale(image, architecture.working_diameter, field_diameter)
+    working = to_working_scale(image, architecture.working_diameter, field_diameter, fine_zoom)
     return NetworkInput(working, local_contrast(working))
 
 
@@ -86,7 +89,8 @@ class Model:
 
     def prepare(self, image: RGB, field_diameter: float | None = None) -> NetworkInput:
         """The work before the network, which other threads can do meanwhile."""
-        return prepare(image, self.file.info.architecture, field_diameter)
+        architecture = self.file.info.architecture
+        return prepare(image, architecture, field_diameter, architecture.fine_zoom)
 
     def infer(self, prepared: NetworkInput) -> Prediction:
         return Prediction.from_logits(self.logits(prepared), prepared.working)

@@ -32,12 +32,13 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     settings: dict[str, Any] = {}
     preprocessing: Literal["local-contrast"] = "local-contrast"
     working_diameter: Annotated[int, Meta(ge=64, le=4096)] = 1024
+    fine_zoom: Annotated[float, Meta(ge=1, le=2)] = 1  # when predicting; see to_working_scale
 
 
 class Tuning(msgspec.Struct, frozen=True):
     """How this network is fine-tuned."""
 
-    learning_rate: Annotated[float, Meta(gt=0)] = 1e-3
+    learning_rate: Annotated[float, Meta(gt=0)] = 4e-4
     batch: Annotated[int, Meta(ge=1, le=64)] = 6
     crop: Annotated[int, Meta(ge=32, le=512, multiple_of=16)] = 128
 

@@ -1,6 +1,7 @@
 """Turn a recipe's data sets into training examples and a validation set."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from vesselgui.learning.datasets import LabelledImage, read_dataset
 from vesselgui.learning.examples import Example, coarse_copy
 from vesselgui.learning.recipe import Recipe, Source
 from vesselgui.metrics.curves import Curve
+
+MOST_FITTED = 100  # images of each data set that the threshold is fitted on
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,25 @@ def best_threshold(dice_by_level: Floats) -> tuple[int, float]:
     usable = (PROBABILITY_OF_LEVEL > 0.02) & (PROBABILITY_OF_LEVEL < 0.98)
     level = int(np.argmax(np.where(usable, dice_by_level, -1)))
     return level, round(float(PROBABILITY_OF_LEVEL[level - 1 : level + 1].mean()), 3)
+
+
+def fit_threshold(model: Model, recipe: Recipe, data: Path) -> float:
+    """The best threshold over the whole training splits, weighted as they are sampled.
+
+    A few validation images are too few for this: one kind of eye among them sways it far.
+    """
+
+    def dice_by_level(image: LabelledImage, source: Source) -> Floats:
+        pixels, mask = image.read(source.invert_masks)
+        prediction = model.infer(model.prepare(pixels, source.field_diameter))
+        return Curve.of(prediction.levels(), mask).dice_by_level()
+
+    curves = []
+    for source in recipe.data:
+        images = read_dataset(source.dataset, _root(data, source), "train")
+        images = images[:: math.ceil(len(images) / MOST_FITTED)]
+        curves.append(source.weight * np.mean([dice_by_level(i, source) for i in images], axis=0))
+    return best_threshold(np.sum(curves, axis=0))[1]
 
 
 def choose_validation(images: list[LabelledImage], share: float, seed: int) -> list[str]:

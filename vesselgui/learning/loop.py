@@ -28,6 +28,10 @@ class Trainer:
     def __init__(self, network: nn.Module, schedule: Schedule, device: torch.device) -> None:
         self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.averaged = copy.deepcopy(self.network).eval()
+        pairs = zip(
+            self.averaged.state_dict().values(), self.network.state_dict().values(), strict=True
+        )
+        self._pairs = [pair for pair in pairs if pair[0].is_floating_point()]
         self.schedule = schedule
         self.device = device
         self.optimisers = build_optimisers(self.network, schedule)
@@ -75,12 +79,8 @@ class Trainer:
     @torch.no_grad()
     def _average(self) -> None:
         share = 1 / (1 + self.schedule.averaging * self.step)
-        pairs = zip(
-            self.averaged.state_dict().values(), self.network.state_dict().values(), strict=True
-        )
-        for average, current in pairs:
-            if average.is_floating_point():
-                average.lerp_(current, share)
+        for average, current in self._pairs:
+            average.lerp_(current, share)
 
     def state(self) -> dict[str, Tensor]:
         """All that `restore` needs, as tensors, so that a checkpoint needs no pickle."""

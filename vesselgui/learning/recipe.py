@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from vesselgui.errors import VesselError, naming
-from vesselgui.inference.model_file import Architecture
+from vesselgui.inference.model_file import Architecture, Tuning
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[float, Meta(gt=0)]
@@ -63,6 +63,13 @@ class Schedule(Section, frozen=True):
             raise ValueError("give a budget: steps, seconds or both")
 
 
+class Stage(Section, frozen=True):
+    schedule: Schedule
+    augmentation: Augmentation = Augmentation()
+    coarse_copies: CoarseCopies = CoarseCopies()
+    blend: Share = 0  # its weights' share in the result
+
+
 class Recipe(Section, frozen=True):
     name: str
     data: Annotated[list[Source], Meta(min_length=1)]
@@ -71,6 +78,8 @@ class Recipe(Section, frozen=True):
     augmentation: Augmentation = Augmentation()
     coarse_copies: CoarseCopies = CoarseCopies()
     validation_share: Annotated[float, Meta(gt=0, lt=1)] = 0.1
+    tuning: Tuning = Tuning()
+    first_stage: Stage | None = None  # runs before, on the same data and validation split
 
 
 def read_recipe(path: Path) -> Recipe:

@@ -8,28 +8,31 @@ from typing import Any
 import msgspec
 import safetensors.torch
 import torch
+from msgspec.structs import replace
 from tqdm import tqdm
 
 from vesselgui.errors import VesselError
 from vesselgui.imaging.files import write_atomically
 from vesselgui.inference.device import choose_device, describe
-from vesselgui.inference.model import Model
-from vesselgui.inference.model_file import ModelFile, ModelInfo
-from vesselgui.learning.corpus import Corpus, load_corpus
+from vesselgui.inference.model import Model, restore_network
+from vesselgui.inference.model_file import ModelFile, ModelInfo, read_model_file
+from vesselgui.learning.corpus import Corpus, fit_threshold, load_corpus
 from vesselgui.learning.loop import Trainer
-from vesselgui.learning.recipe import Recipe
+from vesselgui.learning.recipe import Recipe, Stage
 from vesselgui.networks import build_network
 
 CHECKPOINT_SECONDS = 60
+SPLIT, FIRST_STAGE = "validation.json", "first-stage"
 
 
 class Run:
-    """One recipe's output folder. `model_path` holds the best model on the validation split."""
+    """One recipe's output folder. `model_path` appears when the run is complete."""
 
     def __init__(self, recipe: Recipe, out: Path, device: str = "auto") -> None:
         self.recipe = recipe
         self.out = out
         self.model_path = out / "model.safetensors"
+        self._best_path = out / "best.safetensors"
         self._checkpoint = out / "checkpoint.safetensors"
         self._history_path = out / "history.json"
         torch.manual_seed(recipe.schedule.seed)
@@ -43,10 +46,45 @@ class Run:
         return max(self.history, key=lambda entry: entry["dice"])
 
     def finish(self, data: Path) -> None:
+        if self.recipe.first_stage and self.trainer.step == 0:
+            self._start_from_first_stage(self.recipe.first_stage, data)
+        if self.trainer.progress < 1:
+            self._train(data)
+        if not self.model_path.exists():
+            self._write_model(data)
+
+    def _write_model(self, data: Path) -> None:
+        best = read_model_file(self._best_path)
+        network = restore_network(best)
+        if self.recipe.first_stage:
+            first = restore_network(read_model_file(self.out / FIRST_STAGE / self.model_path.name))
+            for value, other in zip(
+                network.state_dict().values(), first.state_dict().values(), strict=True
+            ):
+                if value.is_floating_point():
+                    value.lerp_(other, self.recipe.first_stage.blend)
+        info = replace(best.info, architecture=self.recipe.architecture, tuning=self.recipe.tuning)
+        model = Model(ModelFile.of_network(network, info), str(self.trainer.device))
+        info = replace(info, threshold=fit_threshold(model, self.recipe, data))
+        write_atomically(self.model_path, ModelFile.of_network(network, info).content)
+
+    def _start_from_first_stage(self, stage: Stage, data: Path) -> None:
+        recipe = replace(
+            self.recipe,
+            first_stage=None,
+            schedule=stage.schedule,
+            augmentation=stage.augmentation,
+            coarse_copies=stage.coarse_copies,
+        )
+        first = Run(recipe, self.out / FIRST_STAGE, str(self.trainer.device))
+        first.finish(data)
+        write_atomically(self.out / SPLIT, (first.out / SPLIT).read_bytes())
+        network = restore_network(read_model_file(first.model_path))
+        self.trainer = Trainer(network, self.recipe.schedule, self.trainer.device)
+
+    def _train(self, data: Path) -> None:
         trainer = self.trainer
-        if trainer.progress == 1:
-            return
-        corpus = load_corpus(self.recipe, data, self.out / "validation.json")
+        corpus = load_corpus(self.recipe, data, self.out / SPLIT)
         write_atomically(self.out / "recipe.json", msgspec.json.encode(self.recipe))
         validations = self.recipe.schedule.validations
         validated = int(trainer.progress * validations)
@@ -71,7 +109,10 @@ class Run:
         recorded = self.out / "recipe.json"
         if not (self._checkpoint.exists() or self.model_path.exists()):
             return
-        if not recorded.exists() or recorded.read_bytes() != msgspec.json.encode(self.recipe):
+        if (
+            not recorded.exists()
+            or msgspec.json.decode(recorded.read_bytes(), type=Recipe) != self.recipe
+        ):
             raise VesselError(f"{self.out} holds a run of another recipe. Choose a new folder.")
         if self._checkpoint.exists():
             self.trainer.restore(safetensors.torch.load(self._checkpoint.read_bytes()))
@@ -84,7 +125,7 @@ class Run:
             Model(self._pack(0.5, corpus), str(trainer.device))
         )
         if not self.history or dice > self.best["dice"]:
-            write_atomically(self.model_path, self._pack(threshold, corpus).content)
+            write_atomically(self._best_path, self._pack(threshold, corpus).content)
         self.history.append({
             "step": trainer.step,
             "seconds": round(trainer.seconds),

@@ -72,14 +72,14 @@ def _alter_appearance(crop: Floats, augmentation: Augmentation, rng: Generator) 
         mixing *= np.exp(rng.normal(-0.05, 0.25))
     colour = cv2.transform(colour, mixing)
     if rng.random() < augmentation.blur:
-        softened = cv2.GaussianBlur(colour, (0, 0), rng.uniform(0.5, 1.6))
+        softened: Floats = cv2.GaussianBlur(colour, (0, 0), rng.uniform(0.5, 1.6))
         # A negative share sharpens, as many cameras do.
         colour += (softened - colour) * np.float32(rng.choice([1, 1, -0.7]))
     if rng.random() < augmentation.noise:
         grains = round(side / rng.uniform(1, 2.5))
         noise = rng.standard_normal((grains, grains, 3), np.float32)
         shades = (np.eye(3) * rng.random() + rng.random() * 0.6) * rng.uniform(0.03, 0.25)
-        colour += cv2.resize(cv2.transform(noise, shades), (side, side))
+        colour = colour + cv2.resize(cv2.transform(noise, shades), (side, side))
     if rng.random() < augmentation.grey:
         colour = colour[..., 1:2]
     crop[..., COLOUR] = colour * (crop[..., PIXEL_SIZE, None] > 0.02)

@@ -23,6 +23,8 @@ class LeanUNet(nn.Module):
         depths: Sequence[int] = (1, 1, 1, 2),
     ) -> None:
         super().__init__()
+        if not 1 <= len(widths) <= 4:  # crops and tiles are multiples of 16
+            raise ValueError("give one to four widths")
         entries = [ConvNormReLU(channels, widths[0], kernel=4, stride=2)]
         entries += [ConvNormReLU(fine, coarse, stride=2) for fine, coarse in pairwise(widths)]
         self.encoder = nn.ModuleList(

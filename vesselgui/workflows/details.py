@@ -69,9 +69,7 @@ def details_from_names(project: Project, pattern: str) -> Outcome:
     """`pattern` is a name without its suffix, such as `{patient}_{eye}` or `{patient}/*_{visit}`."""
     fields = re.findall(r"\{(.*?)\}", pattern)
     if not fields or len(set(fields)) < len(fields) or not set(fields) <= PLACEHOLDERS.keys():
-        raise UsageError(
-            "A pattern uses {patient}, {eye} or {visit}, once each, and * for anything."
-        )
+        raise UsageError("A pattern uses {patient}, {eye} or {visit}, and * for a part to skip.")
     expression = ""
     for part in re.split(r"(\{.*?\}|\*+)", pattern):
         if part.startswith("{") and part[1:-1] in fields:
@@ -131,7 +129,7 @@ def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
                 (
                     line,
                     {
-                        key: cell.strip()
+                        key: " ".join(cell.split())
                         for key, cell in zip(columns, row, strict=False)
                         if key and cell.strip()
                     },

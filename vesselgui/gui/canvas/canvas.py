@@ -52,8 +52,11 @@ class Canvas(ImageView):
     def set_image(self, image: OpenImage | None, message: str = "") -> None:
         if image is not self.image:
             self.end_gesture()
-            self.spotlight = None
         super().set_image(image, message)
+
+    def fit(self) -> None:
+        self.spotlight = None
+        super().fit()
 
     def end_gesture(self) -> None:
         """Keep what a stroke has painted so far, and ignore the rest of it."""

@@ -89,13 +89,14 @@ class ThresholdPanel(QWidget):
             image.annotation.set_threshold(trial)
 
     def _reset(self) -> None:
-        self._canvas.try_threshold(self._session.project.models.threshold)
-        self._keep()
+        if self._session.image:
+            self._session.image.annotation.reset_threshold()
 
     def _share(self) -> None:
         if self._session.image:
             self._session.project.models.set_threshold(self._session.image.annotation.threshold)
             self._session.reload_settings()
+            self._reset()
 
     def _fixed_because(self) -> str:
         image, project = self._session.image, self._session.project

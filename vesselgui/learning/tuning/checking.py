@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 import cv2
 import numpy as np
 
-from vesselgui.imaging.geometry import Box, Floats, Mask
+from vesselgui.imaging.geometry import Box, Mask
 from vesselgui.imaging.prediction import threshold_level
 from vesselgui.imaging.views import VESSEL_COLOUR, WARNING_COLOUR, tinted
 from vesselgui.inference.model import Model
 from vesselgui.learning.corpus import best_threshold
-from vesselgui.learning.tuning.cases import CORRECTION_WEIGHT, Case
+from vesselgui.learning.tuning.cases import Case
 from vesselgui.learning.tuning.job import Check
 from vesselgui.metrics.curves import Curve
 from vesselgui.metrics.overlap import Confusion
@@ -18,25 +18,20 @@ from vesselgui.metrics.overlap import Confusion
 PICTURE_SIDE = 320  # working pixels
 
 
-def fit_threshold(model: Model, cases: Sequence[Case], old_threshold: float) -> float:
-    """The threshold that best gives the masks that the model was trained toward."""
+def fit_threshold(model: Model, approved: Sequence[Case]) -> float:
+    """The threshold that best gives the approved masks that the model learnt from.
 
-    def dice_by_level(case: Case) -> Floats:
-        levels, free = model.infer(case.prepared).levels(), ~case.held()
-        mask, corrected = case.labels()
-        if case.item.approved:
-            return Curve.of(levels, mask, free).dice_by_level()
-        kept = Curve.of(
-            levels, case.old_levels() >= threshold_level(old_threshold), free & ~corrected
-        )
-        told = Curve.of(levels, mask, free & corrected)
-        weighted = Curve(
-            kept.hits + CORRECTION_WEIGHT * told.hits,
-            kept.false_alarms + CORRECTION_WEIGHT * told.false_alarms,
-        )
-        return weighted.dice_by_level()
-
-    return best_threshold(np.mean([dice_by_level(case) for case in cases], axis=0))[1]
+    Corrections alone cannot be fitted: the unreviewed pixels outnumber them, and would move the
+    threshold until it undid what was learnt. Their targets put the edge at one half, so training
+    has fitted it there.
+    """
+    curves = [
+        Curve.of(
+            model.infer(case.prepared).levels(), case.labels()[0], ~case.held()
+        ).dice_by_level()
+        for case in approved
+    ]
+    return best_threshold(np.mean(curves, axis=0))[1] if curves else 0.5
 
 
 def scored_pixels(case: Case, mask: Mask, corrected: Mask) -> Mask:

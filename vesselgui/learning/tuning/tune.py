@@ -19,16 +19,9 @@ from vesselgui.learning.tuning.checking import check, fit_threshold
 from vesselgui.learning.tuning.holdout import MOST_HELD, assign_roles
 from vesselgui.learning.tuning.job import START_MODEL, TUNED_MODEL, Job, Result, Status
 
-# The aim is this one camera, so the photographs are altered only enough to prevent memorising.
+# One camera's colour fringes and labels may lean one way, so crops stay upright.
 AUGMENTATION = Augmentation(
-    zoom=(0.85, 1.18),
-    upright=True,
-    colour=0.5,
-    grey=0.03,
-    blur=0.05,
-    noise=0.1,
-    lesions=0.1,
-    choroid=0.05,
+    upright=True, grey=0.03, blur=0.15, noise=0.25, lesions=0.2, choroid=0.05
 )
 MOST_FITTED = 8  # images that the threshold is fitted on
 FEWEST_SECONDS = 1.0
@@ -66,7 +59,7 @@ def tune(job: Job, snapshot: Path, report: Callable[[Status], None]) -> Result:
     began = time.time()
     examples = [case.example(job.threshold) for case in taught]
     each += 3 * (time.time() - began) / len(taught)
-    fitted = ([case for case in taught if case.item.approved] or taught)[:MOST_FITTED]
+    fitted = [case for case in taught if case.item.approved][:MOST_FITTED]
     end = job.deadline - 1.3 * each * (len(fitted) + len(checked) + 1) - 0.5
 
     try:
@@ -88,7 +81,7 @@ def tune(job: Job, snapshot: Path, report: Callable[[Status], None]) -> Result:
         training_data=[*start.info.training_data, f"{len(taught)} photographs of a project"],
     )
     new = Model(ModelFile.of_network(network, info), job.device)
-    threshold = fit_threshold(new, fitted, job.threshold)
+    threshold = fit_threshold(new, fitted)
     scores, before, after = check(
         new, threshold, checked, job.threshold, set(start.info.trained_on)
     )
