@@ -66,7 +66,7 @@ def details_from_table(project: Project, table: Path) -> Outcome:
 
 
 def details_from_names(project: Project, pattern: str) -> Outcome:
-    """`pattern` is a name without its suffix, such as `{patient}_{eye}` or `{patient}/*_{visit}`."""
+    """`pattern` is a name without its suffix: `{patient}_{eye}` or `{patient}/*_{visit}`."""
     fields = re.findall(r"\{(.*?)\}", pattern)
     if not fields or len(set(fields)) < len(fields) or not set(fields) <= PLACEHOLDERS.keys():
         raise UsageError("A pattern uses {patient}, {eye} or {visit}, and * for a part to skip.")

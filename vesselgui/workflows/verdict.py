@@ -3,9 +3,11 @@
 from vesselgui.learning.tuning.job import Check
 
 SMALLEST_GAIN = 0.02  # of the pixels that need correcting; less is within chance
-LEAST_AGREEMENT = 0.7
+# On photographs that the starting model has learnt already, a smaller gain is drift toward the few.
+SMALLEST_GAIN_ON_SEEN = 0.25
+CLEAR_DICE_GAIN = 0.005
 # Corrections alone are the old model's mistakes, which a model that changed wildly would also mend.
-LEAST_AGREEMENT_UNREVIEWED = 0.85
+LEAST_AGREEMENT = 0.8
 LEAST_DICE = 0.5
 
 
@@ -25,7 +27,7 @@ def judge(check: Check) -> tuple[bool, str]:
     gain = 1 - check.errors_after / check.errors_before if check.errors_before else 0.0
     if not only_corrections and max(check.dice_before, check.dice_after) < LEAST_DICE:
         return False, "It did not help: the masks do not follow the vessels in their photographs."
-    if check.agreement < (LEAST_AGREEMENT_UNREVIEWED if only_corrections else LEAST_AGREEMENT):
+    if only_corrections and check.agreement < LEAST_AGREEMENT:
         return False, (
             "It did not help: the new model changed far more than your work can vouch for. "
             "Check the corrections for slips, or approve a few whole images."
@@ -35,6 +37,13 @@ def judge(check: Check) -> tuple[bool, str]:
     better = gain >= SMALLEST_GAIN and check.dice_after > check.dice_before
     if better:
         words = [f"{where}, {gain:.0%} fewer {pixels}."]
+    elif gain > -SMALLEST_GAIN and check.dice_after >= check.dice_before + CLEAR_DICE_GAIN:
+        # Counting pixels favours a model that draws too little; Dice does not.
+        better = True
+        words = [
+            f"{where}, it finds more of the vessels (Dice {check.dice_before:.3f} to "
+            f"{check.dice_after:.3f}), though about as many {pixels}."
+        ]
     elif gain <= -SMALLEST_GAIN:
         words = [f"It did not help. {where}, {-gain:.0%} more {pixels}."]
     else:
@@ -42,8 +51,9 @@ def judge(check: Check) -> tuple[bool, str]:
     if check.images < 3 or only_corrections:
         words.append("That is little evidence: approve more images to be sure.")
     if check.seen_before:
-        words.append(
-            f"The starting model was first trained on {counted(check.seen_before, 'photograph')} "
-            "in this check, which favours it."
-        )
+        words[0] = words[0].replace("it had not seen", "held out from this run")
+        words.append("The starting model was first trained on the same photographs.")
+        if better and gain < SMALLEST_GAIN_ON_SEEN:
+            better = False
+            words.append("That gain is too small to trust there, so it did not help.")
     return better, " ".join(words)

@@ -55,7 +55,8 @@ def assign_roles(
 
     groups.sort(key=preference)
     pasts = [set().union(*(past(c, c.keys) for c in group)) for group in groups]
-    wanted = min(max(1, round(HELD_SHARE * len(groups))), MOST_HELD) - pasts.count({"held"})
+    fewest = 2 if len(groups) >= 5 else 1  # one odd image should not decide alone
+    wanted = min(max(fewest, round(HELD_SHARE * len(groups))), MOST_HELD) - pasts.count({"held"})
     roles: dict[str, Role | None] = {}
     remembered = dict(known)
     for group, before in zip(groups, pasts, strict=True):

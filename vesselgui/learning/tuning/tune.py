@@ -44,7 +44,7 @@ def tune(job: Job, snapshot: Path, report: Callable[[Status], None]) -> Result:
     for case, role in zip(cases, roles, strict=True):
         case.role = role
     taught = [case for case in cases if case.role in ("train", "regions")]
-    checked = _to_check(cases)
+    checked = _to_check(cases, start.info.trained_on)
     if not (taught and checked):
         lacking = "held out to check on" if taught else "left to learn from"
         raise VesselError(
@@ -93,10 +93,13 @@ def tune(job: Job, snapshot: Path, report: Callable[[Status], None]) -> Result:
     )
 
 
-def _to_check(cases: list[Case]) -> list[Case]:
+def _to_check(cases: list[Case], seen: list[str]) -> list[Case]:
     """Identical copies count once. Whole approved images are the best evidence and come first."""
     held = {case.candidate.fingerprint: case for case in cases if case.role in ("held", "regions")}
-    ranked = sorted(held.values(), key=lambda case: (not case.item.approved, case.role != "held"))
+    unseen = [case for pixels, case in held.items() if pixels not in seen]
+    ranked = sorted(
+        unseen or held.values(), key=lambda case: (not case.item.approved, case.role != "held")
+    )
     return ranked[:MOST_HELD]
 
 
