@@ -23,6 +23,7 @@ JITTER = 2  # photograph pixels, the standard deviation of every pointer positio
 LONGEST_STROKE = 40
 POINTER_STEP = 5
 SHORTEST_ERROR = 6
+STROKE_YIELD = 0.5  # the share of an error that a shaky stroke mends
 
 
 @dataclass(frozen=True)
@@ -43,22 +44,30 @@ class Segment:
         return [Segment(part, self.width, self.missed) for part in parts]
 
 
-def lacking(source: Mask, other: Mask, scale: float, missed: bool, gap: float) -> list[Segment]:
-    """The stretches of `source`'s branches that lie over `gap` working pixels from `other`."""
+def lacking(
+    source: Mask, other: Mask, scale: float, missed: bool, gap: float, whole: bool = False
+) -> list[Segment]:
+    """The stretches of `source`'s branches that lie over `gap` working pixels from `other`.
+
+    With `whole`, a stretch runs on through junctions, by its longest way.
+    """
     graph = VesselGraph.of(source)
     away = distance_to(other)[graph.points[:, 1], graph.points[:, 0]] > gap * max(1.0, scale)
-    chosen = away & (graph.branches >= 0)
+    chosen = away & ((graph.branches >= 0) | whole)
     if not chosen.any():
         return []
     points, radii = graph.points[chosen], graph.radii[chosen]
     # The branch as a third coordinate keeps two branches from joining.
-    tree = KDTree(np.column_stack([points, 10 * graph.branches[chosen]]))
+    tree = KDTree(np.column_stack([points, 10 * graph.branches[chosen] * (not whole)]))
     links = tree.sparse_distance_matrix(tree, 1.5).tocsr()
     labels = csgraph.connected_components(links)[1]
     segments = []
     for label in np.flatnonzero(np.bincount(labels) >= SHORTEST_ERROR * scale):
         end = csgraph.breadth_first_order(links, np.argmax(labels == label))[0][-1]
-        order = csgraph.breadth_first_order(links, end)[0]
+        reached, previous = csgraph.breadth_first_order(links, end)
+        order = [reached[-1]]
+        while order[-1] != end:
+            order.append(previous[order[-1]])
         segments.append(
             Segment(points[order], max(1, 2 * float(radii[order].mean()) - 0.7), missed)
         )
@@ -102,14 +111,20 @@ class SimulatedReader:
         longest = LONGEST_STROKE * self.guide.scale
         segments = wrong_segments(self.annotation.mask, self.truth, self.guide.scale)
         jobs = [(piece, False) for segment in segments for piece in segment.pieces(longest)]
-        jobs += [(segment, True) for segment in segments if self.all_tools]
+        if self.all_tools:
+            vessels = lacking(
+                self.truth, self.annotation.mask, self.guide.scale, True, gap=1, whole=True
+            )
+            jobs += [(segment, True) for segment in vessels + segments]
         jobs.sort(key=lambda job: (-len(job[0].points) * job[0].width, not job[1]))
         for segment, by_clicks in jobs:
             if not self._still_wrong(segment):
                 continue
             before, head = self._errors(), self.annotation.history.head
             name = self._click(segment) if by_clicks else self._stroke(segment)
-            helped = self._errors() < before
+            # A preview is taken only if it does about as much as a stroke would.
+            worth = STROKE_YIELD * min(segment.length, longest) * segment.width * by_clicks
+            helped = before - self._errors() > worth
             if not helped and self.annotation.history.head > head:
                 self.annotation.undo()
             if helped or not by_clicks:
@@ -140,7 +155,7 @@ class SimulatedReader:
             np.median(self.annotation.start_levels[y, x])
             >= self.annotation.level - SmartBrush.LOWER
         )
-        if self.all_tools and segment.missed and faint:
+        if self.all_tools and segment.missed and faint and segment.width < 2 * JITTER:
             tool = SmartBrush()
             tool.size = segment.width + 6 * JITTER
         step = round(POINTER_STEP * self.guide.scale)
