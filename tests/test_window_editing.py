@@ -124,6 +124,17 @@ def test_a_stroke_stays_on_its_image_when_the_next_is_called(ui, folder):
     assert ui.project.mask("eye1.png")[10, 10]
 
 
+def test_a_notice_in_mid_stroke_draws_no_stray_line(ui, folder):
+    ui.open(folder).key("B")
+    spot = ui.at((20, 60))
+    ui.press((20, 60))
+    painted, height = ui.annotation.mask, ui.canvas.height()
+    ui.window.notices.show_notice("news", "This pushes the canvas down.")
+    ui.wait(lambda: ui.canvas.height() < height)
+    QTest.mouseRelease(ui.canvas, LEFT, pos=spot)
+    assert painted[60, 20] and (ui.annotation.mask == painted).all()
+
+
 def test_work_is_saved_unasked_and_reopening_returns_to_it(ui, folder):
     ui.open(folder).key("A")
     ui.ready().key("B")

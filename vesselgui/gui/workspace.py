@@ -59,6 +59,7 @@ class Workspace(QWidget):
         self.canvas.view_changed.connect(self._view_timer.start)
         session.leaving.connect(self.canvas.end_gesture)
         session.shown.connect(self._show_image)
+        self.tuning.tune.pressed.connect(self.canvas.setFocus)
 
     def start(self, opened: Path) -> None:
         """Go to the photograph that was opened, or else to where the reader left off."""

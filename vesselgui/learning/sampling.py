@@ -74,7 +74,7 @@ def _alter_appearance(crop: Floats, augmentation: Augmentation, rng: Generator) 
     if rng.random() < augmentation.blur:
         softened: Floats = cv2.GaussianBlur(colour, (0, 0), rng.uniform(0.5, 1.6))
         # A negative share sharpens, as many cameras do.
-        colour += (softened - colour) * np.float32(rng.choice([1, 1, -0.7]))
+        colour = colour + (softened - colour) * np.float32(rng.choice([1, 1, -0.7]))
     if rng.random() < augmentation.noise:
         grains = round(side / rng.uniform(1, 2.5))
         noise = rng.standard_normal((grains, grains, 3), np.float32)

@@ -6,7 +6,15 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
+from PySide6.QtGui import (
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPen,
+    QPolygonF,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QApplication
 
 from vesselgui.annotation.edits import Patch
@@ -142,6 +150,12 @@ class Canvas(ImageView):
             self._pan_from = None
             self._update_cursor()
             self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # A notice has moved the picture under the pointer, and going on would draw a stray line.
+        if self._button != Button.NoButton:
+            self.end_gesture()
+        super().resizeEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
         if self._button == Button.NoButton:

@@ -104,7 +104,7 @@ def show_result(parent: QWidget, report: Report, words: str) -> None:
         picture.setPixmap(pixmap)
         sides.append(column(label(title, "name"), picture))
     key = label(
-        "A place that the new model never learnt from. Cyan is vessel; yellow needs correcting.",
+        "Cyan is vessel. Yellow needs correcting, among the pixels that were held out.",
         "quiet",
     )
     ask(

@@ -1,4 +1,4 @@
-"""Messages across the top of the window. They never interrupt a stroke."""
+"""Messages across the top of the window, which need no answer."""
 
 from collections.abc import Callable
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from vesselgui.imaging.geometry import Box, Mask
 from vesselgui.imaging.prediction import threshold_level
-from vesselgui.imaging.views import VESSEL_COLOUR, WARNING_COLOUR, tinted
+from vesselgui.imaging.views import VESSEL_COLOUR, WARNING_COLOUR, red_free, tinted
 from vesselgui.inference.model import Model
 from vesselgui.learning.corpus import best_threshold
 from vesselgui.learning.tuning.cases import Case
@@ -93,9 +93,10 @@ def _pictures(case: Case, masks: list[Mask], truth: Mask, scored: Mask) -> list[
     corner = np.clip(np.array(cv2.minMaxLoc(density)[3]) - PICTURE_SIDE // 2, 0, None)
     corner = np.minimum(corner, np.maximum(np.array(density.shape[::-1]) - PICTURE_SIDE, 0))
     place = Box(*corner, *(corner + PICTURE_SIDE)).slices
+    backdrop = red_free(working.pixels[place]) // 2  # yellow would vanish on the optic disc
     pictures = []
     for mask, wrong in zip(masks, errors, strict=True):
-        picture = tinted(working.pixels[place], working.coverage(mask)[place] > 127, VESSEL_COLOUR)
+        picture = tinted(backdrop, working.coverage(mask)[place] > 127, VESSEL_COLOUR)
         picture[wrong[place] > 127] = WARNING_COLOUR
         pictures.append(cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
     return pictures
