@@ -140,12 +140,16 @@ def test_edits_wait_out_a_full_disk(folder, monkeypatch):
     assert painted(folder, "eye2.png") == 1
 
 
+def paint_as_the_share_goes(project, away):
+    annotation = paint(project)
+    project.store.flush()
+    project.folder.rename(away)
+    annotation.apply(block(10, 0, 15, 5))
+
+
 def test_edits_wait_for_a_share_to_come_back(folder, tmp_path):
     with Project(folder) as project:
-        annotation = paint(project)
-        project.store.flush()
-        folder.rename(tmp_path / "away")
-        annotation.apply(block(10, 0, 15, 5))
+        paint_as_the_share_goes(project, tmp_path / "away")
         with pytest.raises(VesselError, match="cannot be written"):
             project.store.flush()
         (tmp_path / "away").rename(folder)
@@ -154,10 +158,7 @@ def test_edits_wait_for_a_share_to_come_back(folder, tmp_path):
 
 def test_waiting_edits_can_be_kept_elsewhere(folder, tmp_path):
     with Project(folder) as project:
-        annotation = paint(project)
-        project.store.flush()
-        folder.rename(tmp_path / "away")
-        annotation.apply(block(10, 0, 15, 5))
+        paint_as_the_share_goes(project, tmp_path / "away")
         project.move_file(tmp_path / "rescued.vesselgui")
     (tmp_path / "away").rename(folder)
     assert painted(tmp_path / "rescued.vesselgui") == 2

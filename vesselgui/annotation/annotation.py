@@ -10,7 +10,7 @@ import numpy as np
 from vesselgui.annotation.edits import Correction, Edit, History, Patch, PixelChange, Start
 from vesselgui.errors import VesselError
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask, Shape
-from vesselgui.imaging.prediction import ADDED, REMOVED, threshold_level
+from vesselgui.imaging.prediction import ADDED, REMOVED, check_threshold, threshold_level
 
 SNAPSHOT_EVERY = 100  # edits
 DRAWN_THRESHOLD = 0.5  # an imported or blank start is the same mask at any threshold
@@ -103,8 +103,7 @@ class Annotation:
         self._begin_edit()
         if self.locked:
             raise VesselError("This project's threshold is locked.")
-        if not 0 < threshold < 1:
-            raise VesselError(f"A threshold lies between 0 and 1; {threshold} does not.")
+        check_threshold(threshold)
         if threshold != self.threshold and self._require_start().kind == "model":
             self._append(Edit("threshold", threshold=threshold))
             self.on_pixels(Box.whole(self.shape))

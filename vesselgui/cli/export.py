@@ -25,7 +25,7 @@ def command(
     key = key or (default_key_file(out) if coded else None)
     with options.existing_project(folder, project_file, read_only=True) as project:
         outcome = export(project, out, approved_only, key, options.progress_bar)
-        approved = sum(project.state(name) == "approved" for name in project.names)
+        approved = project.count_states()["approved"]
     click.echo(
         f"{outcome.done} masks are in {out / 'masks'}. "
         f"{approved} images are approved; see manifest.csv."

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from vesselgui.errors import VesselError
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask, Shape
 from vesselgui.imaging.working_scale import WorkingImage
 
@@ -20,6 +21,11 @@ LOGIT_OF_LEVEL = ((np.arange(256) - 127.5) / LEVELS_PER_LOGIT).astype(np.float32
 PROBABILITY_OF_LEVEL = 1 / (1 + np.exp(-LOGIT_OF_LEVEL))
 PROBABILITY_OF_LEVEL[[REMOVED, OUTSIDE, ADDED]] = 0, 0, 1
 GREY_OF_LEVEL = np.round(PROBABILITY_OF_LEVEL * 255).astype(np.uint8)
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 < threshold < 1:
+        raise VesselError(f"A threshold lies between 0 and 1; {threshold} does not.")
 
 
 def threshold_level(threshold: float) -> int:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,10 @@ from vesselgui.imaging.skeleton import thin
 
 def ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator else math.nan
+
+
+def mean_of_defined(scores: Iterable[float]) -> float:
+    return fmean([score for score in scores if not math.isnan(score)] or [math.nan])
 
 
 class Confusion(NamedTuple):

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from vesselgui.errors import VesselError
+from vesselgui.imaging.prediction import check_threshold
 from vesselgui.inference.model_file import ModelFile, read_model_file, shipped_models
 from vesselgui.project import database
 from vesselgui.project.records import ModelVersion, now
@@ -37,8 +38,7 @@ class ProjectModels:
 
     def set_threshold(self, threshold: float) -> None:
         self._require_unlocked()
-        if not 0 < threshold < 1:
-            raise VesselError(f"A threshold lies between 0 and 1; {threshold} does not.")
+        check_threshold(threshold)
         thresholds = self._project.settings.thresholds | {self.current.hash: threshold}
         self._project.configure(thresholds=thresholds)
 

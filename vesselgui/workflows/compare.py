@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from vesselgui.imaging.geometry import RGB, Mask
 from vesselgui.imaging.masks import read_mask
 from vesselgui.imaging.photographs import read_image
 from vesselgui.imaging.views import BOTH_COLOUR, VESSEL_COLOUR, WARNING_COLOUR
-from vesselgui.metrics.overlap import Confusion, centreline_dice, dice
+from vesselgui.metrics.overlap import Confusion, centreline_dice, dice, mean_of_defined
 from vesselgui.project.linking import SUFFIX
 from vesselgui.project.project import Project
 from vesselgui.workflows import Outcome, Progress
@@ -55,8 +54,7 @@ class Comparison(Outcome):
     rows: list[dict[str, Any]] = field(default_factory=list)
 
     def mean(self, score: str) -> float:
-        values = [row[score] for row in self.rows if not math.isnan(row.get(score, math.nan))]
-        return fmean(values or [math.nan])
+        return mean_of_defined(row.get(score, math.nan) for row in self.rows)
 
 
 def compare(first: Path, second: Path, out: Path, progress: Progress = iter) -> Comparison:
@@ -103,12 +101,13 @@ def _agreement(name: str, masks: tuple[Mask, Mask], project: Project | None) -> 
         "kappa": counts.kappa,
     }
     if project:
-        start, threshold = project.history(name).start, project.models.threshold
+        history = project.history(name)
+        start, threshold = history.start, project.models.threshold
         # The very prediction that was corrected, where there is one; the same for both readers.
         if start and start.kind == "model":
             prediction = start.prediction
             if start.model_hash != project.models.current.hash:
-                threshold = project.history(name).threshold or threshold
+                threshold = history.threshold or threshold
         else:
             prediction = project.predict(name, read_image(project.photograph(name)))
         model = prediction.mask(threshold)

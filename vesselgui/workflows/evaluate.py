@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
-from statistics import fmean
 from typing import TYPE_CHECKING
 
 from vesselgui.errors import VesselError, naming
@@ -14,7 +12,7 @@ from vesselgui.imaging.masks import read_binary
 from vesselgui.imaging.prediction import threshold_level
 from vesselgui.learning.datasets import LabelledImage
 from vesselgui.metrics.curves import Curve
-from vesselgui.metrics.overlap import centreline_dice
+from vesselgui.metrics.overlap import centreline_dice, mean_of_defined
 from vesselgui.prefetch import ahead
 from vesselgui.workflows import Progress
 
@@ -45,8 +43,7 @@ class Evaluation:
         """The mean over the images that have the score."""
 
         def mean(region: str, score: str) -> float:
-            values = [scores[region][score] for scores in self.images.values()]
-            return fmean([value for value in values if not math.isnan(value)] or [math.nan])
+            return mean_of_defined(scores[region][score] for scores in self.images.values())
 
         return {region: {score: mean(region, score) for score in SCORES} for region in REGIONS}
 
