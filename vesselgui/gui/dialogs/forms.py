@@ -22,11 +22,11 @@ def ask(parent: QWidget, title: str, *parts: Part, accept: str = "OK", cancel: b
     """The parts outlive the dialog's closing, so that the caller can read them."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
-    dialog.setMinimumWidth(440)
     confirm = button(accept, dialog.accept, "primary")
     confirm.setDefault(True)
     buttons = [button("Cancel", dialog.reject), confirm] if cancel else [confirm]
     dialog.setLayout(column(*parts, row(None, *buttons), spacing=12, margin=18))
+    dialog.setMinimumWidth(max(440, dialog.minimumSizeHint().width()))
     accepted = bool(dialog.exec())
     dialog.deleteLater()
     return accepted
