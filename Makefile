@@ -7,7 +7,7 @@ READY := .venv/.ready
 run: $(READY) qt-libraries
 	@if [ "$$(uname)" = Linux ] && [ -z "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
 		echo "There is no display, so the sample is segmented into sample-output/ instead."; \
-		sample=$$($(BIN)/python -m vesselgui.imaging.sample sample-output) && \
+		sample=$$($(BIN)/python -m vesselgui.io.sample sample-output) && \
 		$(BIN)/vesselgui segment "$$sample" --out sample-output --overlays; \
 	else $(BIN)/vesselgui; fi
 

@@ -11,11 +11,11 @@ from scipy.spatial import KDTree
 from benchmarks.reader import Segment, SimulatedReader, lacking, wrong_segments
 from vesselgui.annotation.annotation import Annotation
 from vesselgui.annotation.doubt import PLACE, doubtful_places
-from vesselgui.annotation.edits import Start
-from vesselgui.annotation.shapes import distance_to, placed, ribbon
+from vesselgui.annotation.edits import BaseMask
 from vesselgui.annotation.tracing import trace
 from vesselgui.imaging.geometry import Box, Floats, Mask
 from vesselgui.imaging.prediction import LOGIT_OF_LEVEL, Prediction, threshold_level
+from vesselgui.imaging.shapes import distance_to, placed, ribbon
 from vesselgui.imaging.skeleton import thin
 from vesselgui.inference.model import load_model
 from vesselgui.learning.datasets import Split, read_dataset
@@ -80,7 +80,7 @@ def main(dataset: str, root: Path, split: Split) -> None:
         progress["No correction", 0].append((dice(mask, truth), centreline_dice(mask, truth)))
         for tools in ("Brush and eraser", "All tools"):
             annotation = Annotation(truth.shape)
-            annotation.offer(Start("model", prediction), model.threshold)
+            annotation.offer(BaseMask("model", prediction), model.threshold)
             actions = SimulatedReader(annotation, truth, tools == "All tools").actions()
             for count, more in zip(CHECKPOINTS, np.diff([0, *CHECKPOINTS]), strict=True):
                 list(islice(actions, more))

@@ -6,11 +6,11 @@ import click
 import cv2
 import numpy as np
 
-from vesselgui.annotation.shapes import placed, polygon
-from vesselgui.imaging.files import write_picture
 from vesselgui.imaging.geometry import Box, resized
-from vesselgui.imaging.photographs import read_image
+from vesselgui.imaging.shapes import placed, polygon
 from vesselgui.inference.on_demand import find_disc
+from vesselgui.io.files import write_picture
+from vesselgui.io.photographs import read_image
 from vesselgui.learning.datasets import read_dataset
 from vesselgui.metrics.overlap import dice
 

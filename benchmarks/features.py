@@ -22,7 +22,7 @@ from benchmarks.window import Bench, idle
 from vesselgui import Project, load_model, read_image
 from vesselgui.gui.dialogs.jobs import JobDialog
 from vesselgui.gui.theme import apply_theme
-from vesselgui.imaging.files import write_picture
+from vesselgui.io.files import write_picture
 from vesselgui.workflows.compare import compare
 from vesselgui.workflows.export import export
 from vesselgui.workflows.import_masks import import_masks

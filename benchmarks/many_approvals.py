@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import psutil
 
-from vesselgui.imaging.masks import read_mask
+from vesselgui.io.masks import read_mask
 from vesselgui.learning.datasets import read_dataset
 from vesselgui.project.linking import hash_file
 from vesselgui.project.project import Project

@@ -6,12 +6,13 @@ import click
 import cv2
 import numpy as np
 
-from vesselgui.annotation.vessels import Vessels
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.geometry import Levels
-from vesselgui.imaging.marks import KINDS, Mark, read_marks
+from vesselgui.imaging.marks import KINDS, Mark
 from vesselgui.inference.model_file import read_model_file
 from vesselgui.inference.on_demand import find_disc, predict
+from vesselgui.io.marks import read_marks
 from vesselgui.learning.datasets import Split, read_dataset
 from vesselgui.measure.calibre import equivalent, find_trunks, still_to_mark, widest
 

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from benchmarks.tables import print_head, print_row
-from vesselgui.annotation.vessels import Vessels
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.field_of_view import find_field_of_view
 from vesselgui.imaging.geometry import Box, Mask, as_bytes
-from vesselgui.imaging.masks import read_binary, read_mask
 from vesselgui.inference.model_file import read_model_file
 from vesselgui.inference.on_demand import find_disc, predict
+from vesselgui.io.masks import read_binary, read_mask
 from vesselgui.learning.datasets import read_dataset
 from vesselgui.measure.measurements import measure
 from vesselgui.measure.regions import QUANTITIES

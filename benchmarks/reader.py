@@ -8,15 +8,15 @@ import numpy as np
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
+from vesselgui.anatomy.graph import VesselGraph
 from vesselgui.annotation.annotation import Annotation
 from vesselgui.annotation.edits import Correction, Patch
-from vesselgui.annotation.graph import VesselGraph
-from vesselgui.annotation.shapes import distance_to
 from vesselgui.annotation.tools import Pointer, Tool
 from vesselgui.annotation.tools.brushes import Brush, Eraser, SmartBrush
 from vesselgui.annotation.tools.remove import Remove
 from vesselgui.annotation.tools.trace import Trace
 from vesselgui.imaging.geometry import Box, Floats, Mask
+from vesselgui.imaging.shapes import distance_to
 
 JITTER = 2  # photograph pixels, the standard deviation of every pointer position
 # These are in working pixels, of which a field of view is 1024 across.

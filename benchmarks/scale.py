@@ -21,9 +21,9 @@ from benchmarks.tables import print_head, print_row
 from benchmarks.window import LEFT, Bench, idle, launch, report, timed
 from vesselgui import Project, read_image
 from vesselgui.annotation.edits import Correction, Patch
-from vesselgui.annotation.shapes import capsule
 from vesselgui.gui.theme import apply_theme
-from vesselgui.imaging.files import write_picture
+from vesselgui.imaging.shapes import capsule
+from vesselgui.io.files import write_picture
 from vesselgui.project.linking import hash_file
 
 

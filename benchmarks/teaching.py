@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.finetuning import scratch_project
 from benchmarks.reader import SimulatedReader
 from vesselgui.annotation.annotation import Annotation
-from vesselgui.annotation.edits import Start
+from vesselgui.annotation.edits import BaseMask
 from vesselgui.inference.model import load_model
 from vesselgui.learning.datasets import read_dataset
 from vesselgui.workflows.finetune import FineTuning
@@ -53,7 +53,9 @@ def main(dataset: str, root: Path, picture: Path, batch: int) -> None:
                 print(tuning.conclude(tuning.run()), flush=True)
             pixels, truth = image.read()
             untuned = Annotation(truth.shape)
-            untuned.offer(Start("model", default.infer(default.prepare(pixels))), default.threshold)
+            untuned.offer(
+                BaseMask("model", default.infer(default.prepare(pixels))), default.threshold
+            )
             both = project.annotation(image.name), untuned
             wrong = [int((annotation.mask ^ truth).sum()) for annotation in both]
             tuned, plain = (

@@ -20,10 +20,10 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.tables import print_head, print_row
 from vesselgui.annotation.edits import Correction, Patch
-from vesselgui.annotation.shapes import capsule
 from vesselgui.gui.theme import apply_theme
 from vesselgui.gui.window import Window
 from vesselgui.imaging.geometry import RGB, Levels
+from vesselgui.imaging.shapes import capsule
 
 LEFT, MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton
 SIZE = 1600, 1000
@@ -104,7 +104,7 @@ class Bench:
 
     def settle(self) -> None:
         idle(60)
-        while not (self.window.supply.is_idle and self.session.can_edit):
+        while not (self.window.prefetcher.is_idle and self.session.can_edit):
             idle(20)
         while self.work.measuring.active and self.work.measuring.is_busy:
             idle(20)

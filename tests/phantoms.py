@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.disc import Disc
 
 
 def drawn(curves, shape):

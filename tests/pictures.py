@@ -8,7 +8,7 @@ import numpy as np
 import skimage.data
 from PIL import Image
 
-from vesselgui.annotation.edits import Correction, Patch, Start
+from vesselgui.annotation.edits import BaseMask, Correction, Patch
 from vesselgui.imaging.geometry import Box
 from vesselgui.imaging.prediction import Prediction
 
@@ -52,7 +52,7 @@ def rows_of(path):
 
 def start_of(levels):
     prediction = Prediction(levels.astype(np.uint8), Box.whole(levels.shape), levels.shape)
-    return Start("model", prediction, "made up", "0")
+    return BaseMask("model", prediction, "made up", "0")
 
 
 def block(left, top, right, bottom, correction=Correction.VESSEL):

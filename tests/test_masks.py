@@ -6,8 +6,8 @@ from PIL import Image
 
 from tests.pictures import drawn_eye, save
 from vesselgui import VesselError
-from vesselgui.imaging.masks import read_mask
-from vesselgui.imaging.pairing import pair_masks
+from vesselgui.io.masks import read_mask
+from vesselgui.io.pairing import pair_masks
 from vesselgui.workflows.outputs import output_names
 
 MASK = drawn_eye(1)[1]

@@ -10,7 +10,7 @@ from pypdf import PdfReader
 from tests.phantoms import WHEEL_DISC, spoke_point, wheel_photograph
 from tests.pictures import block, drawn_eye, retina, rows_of, save
 from vesselgui import Project, measure_image
-from vesselgui.annotation.vessels import Vessels
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.marks import Mark
 from vesselgui.inference.on_demand import find_disc
 

@@ -21,8 +21,8 @@ from tests.phantoms import (
     wheel,
 )
 from tests.pictures import retina
-from vesselgui.annotation.vessels import Vessels
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.marks import Mark
 from vesselgui.measure.calibre import equivalent
 from vesselgui.measure.measurements import measure

@@ -7,8 +7,8 @@ from PIL import Image, ImageOps
 from tests.awkward import huge_png, write_dicom
 from tests.pictures import retina, save
 from vesselgui import VesselError, read_image
-from vesselgui.imaging.folders import find_photographs
-from vesselgui.imaging.photographs import read_photograph
+from vesselgui.io.folders import find_photographs
+from vesselgui.io.photographs import read_photograph
 
 PIXELS = np.ascontiguousarray(retina()[200:296, 100:228])
 

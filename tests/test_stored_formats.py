@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from vesselgui import Project
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.disc import Disc
 
 
 def copy_of(name, tmp_path):

@@ -10,11 +10,11 @@ from scipy.spatial import KDTree
 from tests.pictures import block, start_of
 from vesselgui.annotation.annotation import Annotation
 from vesselgui.annotation.doubt import doubt_score, doubtful_places
-from vesselgui.annotation.shapes import capsule
 from vesselgui.annotation.tools import Pointer
 from vesselgui.annotation.tools.brushes import SmartBrush
 from vesselgui.annotation.tools.remove import Remove
 from vesselgui.annotation.tools.trace import Trace
+from vesselgui.imaging.shapes import capsule
 from vesselgui.metrics.overlap import dice
 
 SHAPE = 400, 500

@@ -137,4 +137,4 @@ def test_the_list_filters_and_sorts_by_doubt(ui, folder):
     ui.images.search.clear()
     ui.images.sorting.setCurrentText("By doubt")
     ui.wait(lambda: ui.session.order[0] == "eye5.png")
-    assert len(ui.window.supply.doubts) == 4
+    assert len(ui.window.prefetcher.doubts) == 4

@@ -9,7 +9,7 @@ _HOMES = {
     "VesselError": "vesselgui.errors",
     "load_model": "vesselgui.inference.model",
     "measure_image": "vesselgui.workflows.readings",
-    "read_image": "vesselgui.imaging.photographs",
+    "read_image": "vesselgui.io.photographs",
 }
 __all__ = list(_HOMES)
 

@@ -8,10 +8,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from vesselgui.annotation.edits import Correction, Edit, History, Marking, Patch, PixelChange, Start
+from vesselgui.anatomy.disc import Disc
+from vesselgui.annotation.edits import BaseMask, Correction, Edit, History, Patch, PixelChange
 from vesselgui.errors import VesselError
-from vesselgui.imaging.disc import Disc
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask, Shape
+from vesselgui.imaging.marks import MarkChange
 from vesselgui.imaging.prediction import ADDED, REMOVED, check_threshold, threshold_level
 
 SNAPSHOT_EVERY = 100  # edits
@@ -30,7 +31,7 @@ class Annotation:
         self.history = history
         self.corrections = history.corrections(shape)
         self.marks = history.marks(shape)
-        self.offered: Start | None = None
+        self.offered: BaseMask | None = None
         self.found_disc: Disc | None = None  # None until the disc model has run
         self.approved_disc: Disc | None = None  # a later disc model must not move it
         self.default_threshold = DRAWN_THRESHOLD
@@ -39,11 +40,11 @@ class Annotation:
         self.on_pixels: Callable[[Box], None] = lambda box: None
         self.on_history: Callable[[History], None] = lambda history: None
         self._stroke: list[PixelChange] = []
-        self._shown: Start | None = None
-        self._show(history.start or Start.blank(shape))
+        self._shown: BaseMask | None = None
+        self._show(history.start or BaseMask.blank(shape))
 
     @property
-    def start(self) -> Start | None:
+    def start(self) -> BaseMask | None:
         return self.history.start or self.offered
 
     @property
@@ -71,12 +72,12 @@ class Annotation:
         return int(np.count_nonzero(mask > before)), int(np.count_nonzero(mask < before))
 
     def offer(
-        self, start: Start | None, threshold: float = DRAWN_THRESHOLD, locked: bool = False
+        self, start: BaseMask | None, threshold: float = DRAWN_THRESHOLD, locked: bool = False
     ) -> None:
         if not self.history.start:  # a first stroke stays on the start that it began on
             self.finish_stroke("stroke")
         self.offered, self.default_threshold, self.locked = start, threshold, locked
-        self._show(self.start or Start.blank(self.shape))
+        self._show(self.start or BaseMask.blank(self.shape))
 
     def paint(self, patch: Patch) -> None:
         """Show part of a stroke. `finish_stroke` makes all its parts one edit."""
@@ -106,7 +107,7 @@ class Annotation:
         self.paint(patch)
         self.finish_stroke(kind)
 
-    def mark(self, marking: Marking) -> None:
+    def mark(self, marking: MarkChange) -> None:
         self._begin_edit()
         self._require_start()
         if change := self._set_marks(marking):
@@ -143,7 +144,7 @@ class Annotation:
         if not self.history.start:
             self._append(Edit("pin", start=self._require_start(), threshold=self.threshold))
 
-    def move_to(self, start: Start, threshold: float) -> None:
+    def move_to(self, start: BaseMask, threshold: float) -> None:
         """Put another model's prediction under the corrections."""
         self._begin_edit()
         self._append(Edit("model", start=start, threshold=threshold))
@@ -156,12 +157,12 @@ class Annotation:
             raise VesselError(f"The mask's shape is {mask.shape}, the photograph's {self.shape}.")
         clearing = PixelChange.filling(self.corrections).reversed()
         self.corrections[:] = Correction.NONE
-        start = Start.imported(mask)
+        start = BaseMask.imported(mask)
         packed = clearing.pack() if len(clearing.indices) else None
         edit = Edit("import", packed, start, DRAWN_THRESHOLD)
         if marks is not None:
             differing = np.flatnonzero(marks != self.marks)
-            if change := self._set_marks(Marking(differing, marks.reshape(-1)[differing])):
+            if change := self._set_marks(MarkChange(differing, marks.reshape(-1)[differing])):
                 edit = replace(edit, marks=change.pack())
         self._append(edit)
         self._show(start)
@@ -186,11 +187,11 @@ class Annotation:
         if edit.marks:
             change = PixelChange.unpack(edit.marks)
             self._set_marks(
-                Marking(change.indices, change.after if direction > 0 else change.before)
+                MarkChange(change.indices, change.after if direction > 0 else change.before)
             )
             self.on_pixels(change.box(self.shape[1]))
         if edit.start:
-            self._show(self.start or Start.blank(self.shape))
+            self._show(self.start or BaseMask.blank(self.shape))
         if self.level != level:
             self.on_pixels(Box.whole(self.shape))
         self.on_history(self.history)
@@ -201,7 +202,7 @@ class Annotation:
             raise VesselError(self.refusal)
         self.finish_stroke("stroke")
 
-    def _require_start(self) -> Start:
+    def _require_start(self) -> BaseMask:
         if self.refusal:
             raise VesselError(self.refusal)
         if not (start := self.start):
@@ -213,7 +214,7 @@ class Annotation:
             return edit
         return replace(edit, start=self.offered, threshold=self.threshold)
 
-    def _set_marks(self, marking: Marking) -> PixelChange | None:
+    def _set_marks(self, marking: MarkChange) -> PixelChange | None:
         before = self.marks.reshape(-1)[marking.indices]
         differs = before != marking.values
         change = PixelChange(
@@ -237,7 +238,7 @@ class Annotation:
             values, [uncorrected, np.uint8(ADDED), np.uint8(REMOVED)]
         )
 
-    def _show(self, start: Start) -> None:
+    def _show(self, start: BaseMask) -> None:
         if start is self._shown:
             return
         self._shown = start

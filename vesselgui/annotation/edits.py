@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.disc import Disc
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask, Shape
 from vesselgui.imaging.prediction import ADDED, OUTSIDE, Prediction
 
@@ -27,13 +27,6 @@ class Patch(NamedTuple):
     box: Box
     mask: Mask  # of the box's shape
     correction: Correction
-
-
-class Marking(NamedTuple):
-    """New values for pixels of the marks layer, by ascending flat index."""
-
-    indices: Floats
-    values: Levels
 
 
 class PixelChange(NamedTuple):
@@ -71,7 +64,7 @@ class PixelChange(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Start:
+class BaseMask:
     """What the corrections lie on. Drawn masks take a prediction's form, sure of every pixel."""
 
     kind: Literal["model", "imported", "blank"]
@@ -80,14 +73,14 @@ class Start:
     model_hash: str = ""
 
     @classmethod
-    def imported(cls, mask: Mask) -> Start:
+    def imported(cls, mask: Mask) -> BaseMask:
         levels = np.where(mask, np.uint8(ADDED - 1), np.uint8(OUTSIDE))
         return cls(
             "imported", Prediction(levels, Box.whole(mask.shape), (len(mask), mask.shape[1]))
         )
 
     @classmethod
-    def blank(cls, shape: Shape) -> Start:
+    def blank(cls, shape: Shape) -> BaseMask:
         return cls("blank", Prediction(np.full((1, 1), OUTSIDE, np.uint8), Box(0, 0, 1, 1), shape))
 
 
@@ -97,7 +90,7 @@ class Edit:
 
     kind: str
     pixels: bytes | None = None  # a packed PixelChange
-    start: Start | None = None
+    start: BaseMask | None = None
     threshold: float | None = None  # 0 goes back to following the project's default
     token: int = field(default_factory=lambda: secrets.randbits(63))
     marks: bytes | None = None  # a packed PixelChange
@@ -117,7 +110,7 @@ class History(NamedTuple):
         return self.edits[self.head - 1].token if self.head else 0
 
     @property
-    def start(self) -> Start | None:
+    def start(self) -> BaseMask | None:
         return next((e.start for e in reversed(self.edits[: self.head]) if e.start), None)
 
     @property

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from vesselgui.annotation.graph import VesselGraph
-from vesselgui.annotation.shapes import distance_to, placed
+from vesselgui.anatomy.graph import VesselGraph
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask
 from vesselgui.imaging.prediction import threshold_level
+from vesselgui.imaging.shapes import distance_to, placed
 
 # Lengths are in working pixels.
 FIRST_REACH = 56

@@ -4,7 +4,7 @@ import click
 import msgspec
 
 from vesselgui.cli import options
-from vesselgui.imaging.files import write_atomically
+from vesselgui.io.files import write_atomically
 from vesselgui.learning.datasets import DATASETS, Split, read_dataset, read_folders
 from vesselgui.workflows.evaluate import REGIONS, SCORES, Evaluation, evaluate
 

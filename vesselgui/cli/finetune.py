@@ -5,7 +5,7 @@ import click
 from tqdm import tqdm
 
 from vesselgui.cli import options
-from vesselgui.imaging.files import write_atomically
+from vesselgui.io.files import write_atomically
 from vesselgui.learning.tuning.job import Status
 from vesselgui.workflows.finetune import DEFAULT_SECONDS, FineTuning
 

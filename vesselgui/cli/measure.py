@@ -8,7 +8,7 @@ from vesselgui.measure.scale import PIXEL_SIZES
 from vesselgui.project.linking import SUFFIX
 from vesselgui.workflows.batch import Shard
 from vesselgui.workflows.measure import Outputs, measure_images
-from vesselgui.workflows.readings import Method
+from vesselgui.workflows.readings import MeasureOptions
 
 
 @click.command("measure")
@@ -57,7 +57,7 @@ def command(
     if masks and (model or threshold):
         raise click.UsageError("--masks are measured as they are, without --model or --threshold.")
     file = read_model_file(model) if model else None
-    method = Method(
+    method = MeasureOptions(
         file, threshold, field_diameter, scale, assume_disc, masks, invert_masks, device
     )
     with options.existing_project(path, project_file, read_only=True) as project:

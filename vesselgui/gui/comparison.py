@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from vesselgui.gui.canvas.canvas import Canvas
+from vesselgui.gui.prefetcher import describe_failure
 from vesselgui.gui.session import OpenImage, Session
-from vesselgui.gui.supply import describe_failure
 from vesselgui.gui.workers import Worker
 from vesselgui.imaging.geometry import Mask, as_bytes
 from vesselgui.metrics.overlap import dice

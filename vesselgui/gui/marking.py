@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from vesselgui.anatomy.disc import ZONES, Disc
 from vesselgui.gui.canvas.canvas import Canvas
 from vesselgui.gui.canvas.figures import Line
 from vesselgui.gui.measuring import Measuring
 from vesselgui.gui.session import Session
-from vesselgui.imaging.disc import ZONES, Disc
 from vesselgui.imaging.geometry import Floats
 from vesselgui.imaging.marks import Mark
 from vesselgui.measure.calibre import Trunk, still_to_mark

@@ -9,19 +9,19 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from vesselgui.annotation.vessels import Vessels
+from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.errors import VesselError
 from vesselgui.gui.canvas.canvas import Canvas
 from vesselgui.gui.canvas.overlays import Bands
 from vesselgui.gui.session import OpenImage, Session
 from vesselgui.gui.workers import Worker
-from vesselgui.imaging.disc import Disc
 from vesselgui.imaging.field_of_view import find_field_of_view
 from vesselgui.imaging.geometry import RGB, Box, Levels, Mask
 from vesselgui.measure.measurements import Measurements, measure
 from vesselgui.measure.scale import ScaleSources
 from vesselgui.measure.shape import segment_tortuosities
-from vesselgui.workflows.readings import Method
+from vesselgui.workflows.readings import MeasureOptions
 
 SETTLE_MS = 100
 TORTUOSITY_EDGES = [1.02, 1.05, 1.1, 1.2]
@@ -83,7 +83,7 @@ class Measuring(QObject):
 
     def _scales(self, image: OpenImage) -> ScaleSources:
         dicom = image.picture.photograph.micrometres_per_pixel
-        return Method().scales_for(self._session.project, image.name, dicom)
+        return MeasureOptions().scales_for(self._session.project, image.name, dicom)
 
     def _state(self) -> Hashable:
         """All that the measurements depend on, or None if there is nothing to measure yet."""

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from vesselgui.anatomy.disc import Disc
 from vesselgui.annotation.annotation import Annotation
-from vesselgui.annotation.edits import Start
+from vesselgui.annotation.edits import BaseMask
 from vesselgui.errors import VesselError
-from vesselgui.gui.supply import Picture, Setup, Supply, describe_failure
-from vesselgui.imaging.disc import Disc
+from vesselgui.gui.prefetcher import Picture, Prefetcher, Setup, describe_failure
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.project.project import Project
 
@@ -49,9 +49,9 @@ class Session(QObject):
     save_status_changed = Signal()
     edited = Signal()
 
-    def __init__(self, project: Project, supply: Supply) -> None:
+    def __init__(self, project: Project, prefetcher: Prefetcher) -> None:
         super().__init__()
-        self.project, self.supply = project, supply
+        self.project, self.prefetcher = project, prefetcher
         self.order = list(project.names)  # as the list shows them
         self.name = ""
         self.image: OpenImage | None = None
@@ -62,8 +62,8 @@ class Session(QObject):
         self.edited.connect(self.announce)
         project.on_record = lambda name: self.edited.emit()
         project.store.on_status = self.save_status_changed.emit
-        supply.arrived.connect(self._on_arrival)
-        supply.disc_known.connect(self._take_disc)
+        prefetcher.arrived.connect(self._on_arrival)
+        prefetcher.disc_known.connect(self._take_disc)
         self.reload_settings()
 
     @property
@@ -106,7 +106,7 @@ class Session(QObject):
         here = order.index(self.name)
         near = (here + steps * self._direction for steps in AHEAD)
         names = [order[i] for i in near if 0 <= i < len(order)]
-        self.supply.want({self.project.photograph(n): partial(self.preload, n) for n in names})
+        self.prefetcher.want({self.project.photograph(n): partial(self.preload, n) for n in names})
 
     def preload(self, name: str) -> None:
         """From any thread: have the image's stored start decoded by the time that it is shown."""
@@ -116,7 +116,7 @@ class Session(QObject):
     def reload_settings(self) -> None:
         """Follow a change of the project's model, threshold, scale or lock."""
         settings = self.project.settings
-        self.supply.use(
+        self.prefetcher.use(
             None if settings.blind else Setup(self.project.models.current, settings.field_diameter)
         )
         if self.name:
@@ -130,22 +130,25 @@ class Session(QObject):
     def move_to_current_model(self) -> None:
         if self.image and self.image.prediction:
             model = self.project.models.current
-            start = Start("model", self.image.prediction, model.info.name, model.hash)
+            start = BaseMask("model", self.image.prediction, model.info.name, model.hash)
             self.image.annotation.move_to(start, self.project.models.threshold)
 
     def close(self) -> None:
         self.put_down()
         self._settle.stop()
         self.project.store.on_status = lambda: None
-        self.supply.arrived.disconnect(self._on_arrival)
-        self.supply.disc_known.disconnect(self._take_disc)
-        self.supply.scan_doubt([])
-        self.supply.want({})
+        self.prefetcher.arrived.disconnect(self._on_arrival)
+        self.prefetcher.disc_known.disconnect(self._take_disc)
+        self.prefetcher.scan_doubt([])
+        self.prefetcher.want({})
 
     def _on_arrival(self, path: Path) -> None:
         if not self.name or path != self.project.photograph(self.name):
             return
-        picture, prediction = self.supply.pictures.get(path), self.supply.predictions.get(path)
+        picture, prediction = (
+            self.prefetcher.pictures.get(path),
+            self.prefetcher.predictions.get(path),
+        )
         failure = next((r for r in (picture, prediction) if isinstance(r, Exception)), None)
         self.problem = describe_failure(failure) if failure else ""
         if isinstance(picture, Picture):
@@ -169,7 +172,7 @@ class Session(QObject):
         self._take_disc()
 
     def _take_disc(self) -> None:
-        disc = self.supply.discs.get(self.project.photograph(self.name)) if self.image else None
+        disc = self.prefetcher.discs.get(self.project.photograph(self.name)) if self.image else None
         if self.image and disc is not None:
             self.image.annotation.found_disc = disc if isinstance(disc, Disc) else None
             self.image.disc_failed = isinstance(disc, Exception)

@@ -23,8 +23,8 @@ from vesselgui.gui.dialogs.jobs import JobDialog, wait_for
 from vesselgui.gui.panels.notices import Notices
 from vesselgui.gui.panels.status import StatusBar
 from vesselgui.gui.panels.welcome import Welcome
+from vesselgui.gui.prefetcher import Prefetcher
 from vesselgui.gui.session import Session
-from vesselgui.gui.supply import Supply
 from vesselgui.gui.theme import icon
 from vesselgui.gui.widgets import column, holding
 from vesselgui.gui.workspace import Workspace
@@ -37,7 +37,7 @@ class Window(QMainWindow):
         self.setWindowTitle("VesselGUI")
         self.setAcceptDrops(True)
         self.resize((self.screen().availableSize() * 0.95).boundedTo(QSize(1600, 1000)))
-        self.supply = Supply()
+        self.prefetcher = Prefetcher()
         self.workspace: Workspace | None = None
         self.commands: dict[str, QAction] = {}
         for title, commands in MENUS.items():
@@ -49,7 +49,7 @@ class Window(QMainWindow):
         self.pages.addWidget(self.welcome)
         self.setCentralWidget(holding(column(self.notices, self.pages, spacing=0)))
         self.setStatusBar(self.status)
-        self.supply.device_known.connect(self.status.show_device)
+        self.prefetcher.device_known.connect(self.status.show_device)
         self._painted = False
         self._enable_commands()
 
@@ -61,7 +61,7 @@ class Window(QMainWindow):
             opening = partial(Project, path, project_file or projects.remembered_file(path))
             project = wait_for(self, "Opening", opening, Project.close)
             try:
-                session = Session(project, self.supply)
+                session = Session(project, self.prefetcher)
             except VesselError:
                 project.store.close(discard=True)
                 raise
@@ -123,7 +123,7 @@ class Window(QMainWindow):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._painted:
             self._painted = True
-            QTimer.singleShot(0, self.supply, self.supply.warm_up)
+            QTimer.singleShot(0, self.prefetcher, self.prefetcher.warm_up)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -137,6 +137,6 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if all(job.is_over for job in self.findChildren(JobDialog)) and self._close_project():
             self.hide()
-            self.supply.stop()
+            self.prefetcher.stop()
         else:
             event.ignore()

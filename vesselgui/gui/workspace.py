@@ -15,14 +15,14 @@ from vesselgui.gui.comparison import Comparison, Source
 from vesselgui.gui.marking import Marking
 from vesselgui.gui.measuring import Measuring
 from vesselgui.gui.panels.display import Choices, DisplayPanel
+from vesselgui.gui.panels.editor_pane import EditorPane
 from vesselgui.gui.panels.image_list import ImageList
 from vesselgui.gui.panels.measurements import MeasurementsPanel
 from vesselgui.gui.panels.review import ReviewPanel
-from vesselgui.gui.panels.stage import Stage
 from vesselgui.gui.panels.threshold import ThresholdPanel
 from vesselgui.gui.panels.tuning import TuningPanel
 from vesselgui.gui.panels.vessel import VesselPanel
-from vesselgui.gui.safekeeping import Safekeeping
+from vesselgui.gui.save_status import SaveStatus
 from vesselgui.gui.session import Session
 from vesselgui.gui.widgets import Part, button, column, holding, row, rule
 from vesselgui.project.records import View
@@ -47,12 +47,14 @@ class Workspace(QWidget):
         self.canvas = Canvas()
         self.comparison = Comparison(session, self.canvas)
         self.images = ImageList(session)
-        self.stage: Stage = Stage(session, self.canvas, self.comparison, main.commands, main.status)
+        self.stage: EditorPane = EditorPane(
+            session, self.canvas, self.comparison, main.commands, main.status
+        )
         self.threshold: ThresholdPanel = ThresholdPanel(session, self.canvas)
         self.display: DisplayPanel = DisplayPanel(self.canvas)
         self.review: ReviewPanel = ReviewPanel(session, self.canvas)
         self.tuning: TuningPanel = TuningPanel(session, main.notices, main.commands["history"])
-        self.safekeeping = Safekeeping(main, session)
+        self.save_status = SaveStatus(main, session)
 
         self.measuring = Measuring(session, self.canvas)
         self.marking = Marking(session, self.canvas, self.measuring)
@@ -138,7 +140,7 @@ class Workspace(QWidget):
         """Save and close, unless the reader would rather stay."""
         self.canvas.end_gesture()
         self.review.commit_fields()
-        if not self.safekeeping.secure():
+        if not self.save_status.secure():
             return False
         self._view_timer.stop()
         self._save_view()

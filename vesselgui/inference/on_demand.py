@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vesselgui.imaging.disc import Disc, disc_in
+from vesselgui.anatomy.disc import Disc, disc_in
 from vesselgui.imaging.geometry import RGB, resized
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.inference.model_file import DISC_MODEL, ModelFile, read_model_file

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 
 from vesselgui.errors import VesselError
-from vesselgui.imaging.files import write_atomically
-from vesselgui.imaging.photographs import read_image
-from vesselgui.imaging.sample import SAMPLE
 from vesselgui.inference.model import prepare, restore_network
 from vesselgui.inference.model_file import ModelFile
 from vesselgui.inference.tiling import STRIDE
+from vesselgui.io.files import write_atomically
+from vesselgui.io.photographs import read_image
+from vesselgui.io.sample import SAMPLE
 
 TOLERANCE = 1e-3  # of probability
 CHECKED_SHAPES = (256, 288), (96, 144)

@@ -9,11 +9,11 @@ import numpy as np
 from tqdm import tqdm
 
 from vesselgui.errors import VesselError, naming
-from vesselgui.imaging.files import write_atomically
 from vesselgui.imaging.geometry import RGB, Floats, Mask
-from vesselgui.imaging.photographs import fingerprint
 from vesselgui.imaging.prediction import PROBABILITY_OF_LEVEL, threshold_level
 from vesselgui.inference.model import Model, NetworkInput, load_model, prepare
+from vesselgui.io.files import write_atomically
+from vesselgui.io.photographs import fingerprint
 from vesselgui.learning.datasets import LabelledImage
 from vesselgui.learning.examples import Example, coarse_copy
 from vesselgui.learning.recipe import Recipe, Source

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from vesselgui.errors import VesselError
-from vesselgui.imaging.folders import find_photographs
 from vesselgui.imaging.geometry import RGB, Mask
-from vesselgui.imaging.masks import read_binary, read_mask
-from vesselgui.imaging.pairing import Pairing, pair_masks
-from vesselgui.imaging.photographs import read_image
+from vesselgui.io.folders import find_photographs
+from vesselgui.io.masks import read_binary, read_mask
+from vesselgui.io.pairing import Pairing, pair_masks
+from vesselgui.io.photographs import read_image
 
 Split = Literal["train", "test", "all"]
 EYE_ENDING = re.compile(r"([-_ .](l|r|od|os|left|right)|(?<=\d)(l|r|od|os))$", re.IGNORECASE)

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from tqdm import tqdm
 
 from vesselgui.errors import VesselError
-from vesselgui.imaging.files import write_atomically
 from vesselgui.inference.device import choose_device, describe
 from vesselgui.inference.model import Model, new_network, restore_network
 from vesselgui.inference.model_file import ModelFile, ModelInfo, read_model_file
+from vesselgui.io.files import write_atomically
 from vesselgui.learning.corpus import Corpus, fit_threshold, load_corpus
 from vesselgui.learning.loop import Trainer, blend
 from vesselgui.learning.recipe import Recipe, Stage

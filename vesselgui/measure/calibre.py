@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vesselgui.annotation.graph import components
-from vesselgui.annotation.vessels import Vessels
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.graph import components
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.geometry import Floats, Levels
 from vesselgui.imaging.marks import Mark
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from vesselgui.annotation.vessels import Vessels
-from vesselgui.imaging.disc import ZONES, Disc
+from vesselgui.anatomy.disc import ZONES, Disc
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.geometry import Levels, Mask
 from vesselgui.imaging.marks import KINDS, Mark
 from vesselgui.measure import calibre

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vesselgui.annotation.vessels import Vessels
-from vesselgui.imaging.disc import ZONES, Disc
+from vesselgui.anatomy.disc import ZONES, Disc
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask
 from vesselgui.measure.shape import fractal_dimension, runs
 

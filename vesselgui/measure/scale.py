@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.disc import Disc
 
 ASSUMED_DISC = 1800  # µm
 POSSIBLE_DISCS = 1000, 3000  # µm

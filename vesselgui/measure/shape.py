@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from vesselgui.annotation.centrelines import Centrelines
+from vesselgui.anatomy.centrelines import Centrelines
 from vesselgui.imaging.geometry import Floats, Mask
 
 SHORTEST_RUN = 6  # smoothing lengths; anything shorter is straight whatever it was

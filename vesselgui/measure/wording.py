@@ -2,7 +2,7 @@
 
 import math
 
-from vesselgui.imaging.disc import ZONES
+from vesselgui.anatomy.disc import ZONES
 from vesselgui.measure.measurements import EQUIVALENTS, Measurements
 from vesselgui.measure.regions import QUANTITIES, REGIONS
 

@@ -12,9 +12,9 @@ import cv2
 import msgspec
 import numpy as np
 
-from vesselgui.annotation.edits import Edit, History, Start
+from vesselgui.anatomy.disc import Disc
+from vesselgui.annotation.edits import BaseMask, Edit, History
 from vesselgui.errors import VesselError
-from vesselgui.imaging.disc import Disc
 from vesselgui.imaging.geometry import Box, Levels, as_bytes
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.project.records import Approval, ImageRecord, Revision, Settings
@@ -193,17 +193,17 @@ def write_history(db: Connection, image: str, history: History) -> None:
         )
 
 
-def _encode_start(start: Start) -> tuple[str, bytes]:
+def _encode_start(start: BaseMask) -> tuple[str, bytes]:
     described = {"kind": start.kind, "model": start.model, "model_hash": start.model_hash}
     placed = {"box": start.prediction.box, "shape": start.prediction.shape}
     return _json(described | placed), to_png(start.prediction.working_levels)
 
 
 @lru_cache(maxsize=4)  # so that a thread can decode a large one before the window needs it
-def _decode_start(text: str, levels: bytes) -> Start:
+def _decode_start(text: str, levels: bytes) -> BaseMask:
     start = msgspec.json.decode(text)
     prediction = Prediction(from_png(levels), Box(*start["box"]), tuple(start["shape"]))
-    return Start(start["kind"], prediction, start["model"], start["model_hash"])
+    return BaseMask(start["kind"], prediction, start["model"], start["model_hash"])
 
 
 def read_approvals(db: Connection, image: str) -> list[Approval]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from vesselgui.errors import naming
-from vesselgui.imaging.folders import find_photographs
+from vesselgui.io.folders import find_photographs
 from vesselgui.project.records import ImageRecord
 
 SUFFIX = ".vesselgui"

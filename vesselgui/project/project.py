@@ -13,16 +13,16 @@ from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
+from vesselgui.anatomy.disc import Disc
 from vesselgui.annotation.annotation import Annotation
-from vesselgui.annotation.edits import History, Start
+from vesselgui.annotation.edits import BaseMask, History
 from vesselgui.errors import UsageError, VesselError, naming
-from vesselgui.imaging.disc import Disc
-from vesselgui.imaging.folders import find_photographs
 from vesselgui.imaging.geometry import RGB, Mask, Shape
-from vesselgui.imaging.photographs import read_image
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.inference.model_file import ModelFile
 from vesselgui.inference.on_demand import find_disc, predict
+from vesselgui.io.folders import find_photographs
+from vesselgui.io.photographs import read_image
 from vesselgui.project import database, linking
 from vesselgui.project.models import ProjectModels
 from vesselgui.project.records import Approval, ImageRecord, Revision, Settings, State, now
@@ -160,9 +160,11 @@ class Project:
     ) -> None:
         """Give an image the start that the project's settings call for."""
         if self.settings.blind:
-            annotation.offer(Start.blank(annotation.shape))
+            annotation.offer(BaseMask.blank(annotation.shape))
         else:
-            start = Start("model", prediction, model.info.name, model.hash) if prediction else None
+            start = (
+                BaseMask("model", prediction, model.info.name, model.hash) if prediction else None
+            )
             annotation.offer(start, self.models.threshold_of(model), self.settings.locked)
 
     def annotation(self, name: str, pixels: RGB | None = None, predict: bool = True) -> Annotation:

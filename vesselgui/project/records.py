@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.disc import Disc
 from vesselgui.imaging.geometry import Levels, Mask
 from vesselgui.learning.tuning.job import Role
 

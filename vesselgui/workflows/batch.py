@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from vesselgui.errors import UsageError, VesselError
-from vesselgui.imaging.files import write_atomically
-from vesselgui.imaging.folders import find_photographs, natural_order
-from vesselgui.workflows.tables import (
+from vesselgui.io.files import write_atomically
+from vesselgui.io.folders import find_photographs, natural_order
+from vesselgui.io.tables import (
     Row,
     append_lines,
     has_headings,

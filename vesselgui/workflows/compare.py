@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from vesselgui.annotation.vessels import Vessels
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.errors import UsageError, VesselError
-from vesselgui.imaging.files import write_picture
-from vesselgui.imaging.folders import LABEL_ENDING, find_masks
 from vesselgui.imaging.geometry import Mask
-from vesselgui.imaging.photographs import read_image
 from vesselgui.imaging.views import difference_map
+from vesselgui.io.files import write_picture
+from vesselgui.io.folders import LABEL_ENDING, find_masks
+from vesselgui.io.photographs import read_image
+from vesselgui.io.tables import write_table
 from vesselgui.measure.measurements import MEASURED, Measurements, measure
 from vesselgui.metrics.agreement import Agreement
 from vesselgui.metrics.overlap import Confusion, centreline_dice, dice, mean_of_defined
@@ -24,8 +25,7 @@ from vesselgui.project.project import Project
 from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.import_masks import pair_with_project, read_with_marks
 from vesselgui.workflows.outputs import claim_folder, masks_folder, output_names
-from vesselgui.workflows.readings import Method, take_reading
-from vesselgui.workflows.tables import write_table
+from vesselgui.workflows.readings import MeasureOptions, take_reading
 
 SCORES = ["dice", "cldice", "kappa", "dice_a_model", "dice_b_model"]
 COLUMNS = ["image", "state_a", "state_b", *SCORES]
@@ -52,7 +52,9 @@ class Reader:
     def measure(self, name: str) -> Measurements:
         file = self.files[name]
         if self.project:
-            return take_reading(self.project, name, Method(masks=self.folder), file).measured
+            return take_reading(
+                self.project, name, MeasureOptions(masks=self.folder), file
+            ).measured
         assert file and self.folder
         mask, marks = read_with_marks(file, self.folder)
         return measure(Vessels(mask), np.ones_like(mask), marks=marks)

@@ -10,8 +10,8 @@ import numpy as np
 from vesselgui.errors import VesselError, naming
 from vesselgui.imaging.field_of_view import find_field_of_view
 from vesselgui.imaging.geometry import Box, Levels, Mask
-from vesselgui.imaging.masks import read_binary
 from vesselgui.imaging.prediction import threshold_level
+from vesselgui.io.masks import read_binary
 from vesselgui.learning.datasets import LabelledImage
 from vesselgui.metrics.curves import Curve
 from vesselgui.metrics.overlap import centreline_dice, mean_of_defined

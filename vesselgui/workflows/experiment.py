@@ -12,14 +12,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from vesselgui.errors import UsageError, VesselError
-from vesselgui.imaging.files import write_atomically
 from vesselgui.inference.model import load_model
+from vesselgui.io.files import write_atomically
+from vesselgui.io.tables import write_table
 from vesselgui.learning.recipe import Recipe, Source
 from vesselgui.learning.run import MODEL, Run
 from vesselgui.workflows import Progress
 from vesselgui.workflows.evaluate import REGIONS, SCORES, Evaluation, evaluate
 from vesselgui.workflows.plots import draw_curves, draw_example
-from vesselgui.workflows.tables import write_table
 
 COLUMNS = ["model", "test_set", "images", "region", *SCORES]
 SCORES_FILE = "scores.json"

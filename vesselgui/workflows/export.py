@@ -7,15 +7,15 @@ from typing import Any
 import msgspec
 
 from vesselgui.errors import UsageError, VesselError
-from vesselgui.imaging.files import write_picture
 from vesselgui.imaging.geometry import as_bytes
-from vesselgui.imaging.marks import marks_picture
-from vesselgui.imaging.photographs import read_photograph
+from vesselgui.io.files import write_picture
+from vesselgui.io.marks import marks_picture
+from vesselgui.io.photographs import read_photograph
+from vesselgui.io.tables import has_headings, read_table, write_table
 from vesselgui.project.project import Project
 from vesselgui.project.records import Provenance
 from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.outputs import MARKS_FOLDER, claim_folder, is_ours, output_names
-from vesselgui.workflows.tables import has_headings, read_table, write_table
 
 COLUMNS = [
     *("image", "mask", "state", "reviewed", "reader", "time", *Provenance.__struct_fields__),

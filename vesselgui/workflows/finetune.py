@@ -17,8 +17,8 @@ import numpy as np
 
 from vesselgui.annotation.edits import Correction, History
 from vesselgui.errors import VesselError
-from vesselgui.imaging.files import write_picture
 from vesselgui.inference.model_file import ModelFile
+from vesselgui.io.files import write_picture
 from vesselgui.learning.tuning import job as files
 from vesselgui.learning.tuning.holdout import MOST_HELD
 from vesselgui.learning.tuning.job import CORRECTED, Failure, Item, Job, Message, Result, Status

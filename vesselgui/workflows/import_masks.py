@@ -6,9 +6,10 @@ import numpy as np
 
 from vesselgui.errors import VesselError
 from vesselgui.imaging.geometry import Levels, Mask, Shape
-from vesselgui.imaging.marks import Mark, read_marks
-from vesselgui.imaging.masks import read_mask
-from vesselgui.imaging.pairing import pair_masks
+from vesselgui.imaging.marks import Mark
+from vesselgui.io.marks import read_marks
+from vesselgui.io.masks import read_mask
+from vesselgui.io.pairing import pair_masks
 from vesselgui.project.project import Project
 from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.outputs import MARKS_FOLDER, is_ours, masks_folder

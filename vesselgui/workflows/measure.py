@@ -9,6 +9,14 @@ from typing import Any
 
 from vesselgui.errors import UsageError, VesselError
 from vesselgui.inference.on_demand import disc_model, loaded
+from vesselgui.io.tables import (
+    Row,
+    append_lines,
+    has_headings,
+    line_of,
+    read_lines,
+    write_lines,
+)
 from vesselgui.measure.measurements import CONTEXT, MEASURED, PER_VESSEL
 from vesselgui.prefetch import ahead
 from vesselgui.project.models import LOCKED
@@ -18,15 +26,7 @@ from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.batch import Ledger, Shard, open_ledger, version_of
 from vesselgui.workflows.import_masks import pair_with_project
 from vesselgui.workflows.outputs import claim_folder, output_names
-from vesselgui.workflows.readings import Method, Reading, review_of, take_reading
-from vesselgui.workflows.tables import (
-    Row,
-    append_lines,
-    has_headings,
-    line_of,
-    read_lines,
-    write_lines,
-)
+from vesselgui.workflows.readings import MeasuredImage, MeasureOptions, review_of, take_reading
 
 COLUMNS = [
     *("image", "status", "notes", "state", "reader", "time", "patient", "eye", "visit"),
@@ -52,7 +52,7 @@ class Measured(Outcome):
 def measure_images(
     project: Project,
     outputs: Outputs,
-    method: Method = Method(),  # noqa: B008
+    method: MeasureOptions = MeasureOptions(),  # noqa: B008
     names: Sequence[str] = (),
     shard: Shard = Shard(),  # noqa: B008
     progress: Progress = iter,
@@ -91,7 +91,7 @@ def measure_images(
             )
         return is_true and (not reports or reports[name].exists())
 
-    def run(name: str) -> tuple[Row, Reading | None]:
+    def run(name: str) -> tuple[Row, MeasuredImage | None]:
         row = review_of(project, name) | {"source_version": version(name)}
         try:
             if project.state(name) == "excluded":
@@ -165,7 +165,7 @@ def _is_among_masks(project: Project, name: str, masks: Path) -> bool:
     )
 
 
-def _settings(project: Project, method: Method) -> dict[str, Any]:
+def _settings(project: Project, method: MeasureOptions) -> dict[str, Any]:
     """What must stay the same to resume. The project's own settings may change between runs."""
     return {
         "source": hashlib.sha256(bytes(project.scope.resolve())).hexdigest()[:12],
@@ -198,7 +198,7 @@ def _keep_vessels_of(ledger: Ledger) -> None:
     write_lines(own, VESSEL_COLUMNS, lines)
 
 
-def _replace_report(path: Path, reading: Reading | None) -> None:
+def _replace_report(path: Path, reading: MeasuredImage | None) -> None:
     from vesselgui.workflows.report import write_report
 
     if reading:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from vesselgui.errors import UsageError
-from vesselgui.imaging.files import write_atomically
-from vesselgui.imaging.folders import OUTPUT_MARKER
+from vesselgui.io.files import write_atomically
+from vesselgui.io.folders import OUTPUT_MARKER
 
 MARKS_FOLDER = "artery-vein"
 

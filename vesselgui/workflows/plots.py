@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from vesselgui.imaging.files import write_atomically
 from vesselgui.imaging.geometry import RGB, Mask
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.imaging.views import difference_map
+from vesselgui.io.files import write_atomically
 from vesselgui.metrics.curves import Curve
 
 

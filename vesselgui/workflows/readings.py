@@ -8,16 +8,16 @@ from typing import Any
 
 import msgspec
 
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.annotation.doubt import doubt_score
-from vesselgui.annotation.edits import Start
-from vesselgui.annotation.vessels import Vessels
+from vesselgui.annotation.edits import BaseMask
 from vesselgui.errors import naming
-from vesselgui.imaging.decoded import Photograph
 from vesselgui.imaging.field_of_view import find_field_of_view
 from vesselgui.imaging.geometry import Box
-from vesselgui.imaging.photographs import read_photograph
 from vesselgui.inference.model_file import ModelFile
 from vesselgui.inference.on_demand import find_disc, predict
+from vesselgui.io.decoded import Photograph
+from vesselgui.io.photographs import read_photograph
 from vesselgui.measure.measurements import Measurements, measure
 from vesselgui.measure.quality import quality_scores
 from vesselgui.measure.scale import ScaleSources
@@ -27,7 +27,7 @@ from vesselgui.workflows.import_masks import read_with_marks
 
 
 @dataclass(frozen=True)
-class Method:
+class MeasureOptions:
     """What is left out comes from the project. A reader's work is never overridden."""
 
     model: ModelFile | None = None
@@ -50,7 +50,7 @@ class Method:
 
 
 @dataclass(frozen=True)
-class Reading:
+class MeasuredImage:
     photograph: Photograph
     measured: Measurements
     facts: dict[str, Any]
@@ -69,9 +69,9 @@ def review_of(project: Project, name: str) -> dict[str, Any]:
 def take_reading(
     project: Project,
     name: str,
-    method: Method = Method(),
+    method: MeasureOptions = MeasureOptions(),
     mask_file: Path | None = None,
-) -> Reading:
+) -> MeasuredImage:
     path = project.photograph(name)
     photograph = read_photograph(path)
     pixels, field_diameter = (
@@ -93,7 +93,7 @@ def take_reading(
             if not (annotation.history.start or project.settings.blind):
                 model, threshold = method.model_for(project)
                 prediction = predict(model, pixels, field_diameter, method.device)
-                found = Start("model", prediction, model.info.name, model.hash)
+                found = BaseMask("model", prediction, model.info.name, model.hash)
                 annotation.offer(found, threshold, project.settings.locked)
             mask, marks, provenance = Result.of(annotation)
             facts |= msgspec.to_builtins(provenance)
@@ -102,7 +102,7 @@ def take_reading(
         if (disc := annotation.disc) is None:
             disc = find_disc(pixels, field_diameter, method.device)
         scales = method.scales_for(project, name, photograph.micrometres_per_pixel)
-        return Reading(photograph, measure(Vessels(mask), field, disc, marks, scales), facts)
+        return MeasuredImage(photograph, measure(Vessels(mask), field, disc, marks, scales), facts)
 
 
 def measure_image(project: Project, name: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch
 
-from vesselgui.imaging.disc import ZONES
+from vesselgui.anatomy.disc import ZONES
 from vesselgui.imaging.geometry import as_bytes, resized
 from vesselgui.imaging.marks import KINDS, Mark
 from vesselgui.imaging.views import MARK_COLOURS, VESSEL_COLOUR
@@ -19,7 +19,7 @@ from vesselgui.measure import wording
 from vesselgui.measure.measurements import PLURALS
 from vesselgui.measure.regions import REGIONS
 from vesselgui.workflows.plots import save_figure
-from vesselgui.workflows.readings import Reading
+from vesselgui.workflows.readings import MeasuredImage
 
 A4 = 8.27, 11.69  # inches
 LEFT, RIGHT, LINE = 0.07, 0.93, 0.0185  # shares of the page
@@ -29,7 +29,7 @@ QUIET = "#555555"
 SYSTEM_FONTS = "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "Noto Sans CJK JP"
 
 
-def write_report(path: Path, reading: Reading) -> None:
+def write_report(path: Path, reading: MeasuredImage) -> None:
     measured, facts = reading.measured, reading.facts
     with rc_context({"text.parse_math": False, "font.family": _fonts(), "font.size": 8.5}):
         page = Figure(A4)
@@ -92,7 +92,7 @@ def _origin(facts: dict[str, Any]) -> str:
     return f"Model {model}, threshold {facts['threshold']:g}."
 
 
-def _draw_picture(axes: Axes, reading: Reading) -> None:
+def _draw_picture(axes: Axes, reading: MeasuredImage) -> None:
     measured, (rows, columns) = reading.measured, reading.photograph.pixels.shape[:2]
     scale = min(1, PICTURE_SIDE / max(rows, columns))
     shape = round(rows * scale), round(columns * scale)
@@ -124,7 +124,7 @@ def _draw_picture(axes: Axes, reading: Reading) -> None:
     axes.set_axis_off()
 
 
-def _draw_table(page: Figure, reading: Reading, top: float) -> float:
+def _draw_table(page: Figure, reading: MeasuredImage, top: float) -> float:
     """Return where it ends."""
     titles = {"": "All vessels"} | {
         kind: PLURALS[mark].capitalize() for kind, mark in KINDS.items()

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 import cv2
 
 from vesselgui.errors import VesselError, naming
-from vesselgui.imaging.files import write_picture
 from vesselgui.imaging.geometry import as_bytes
-from vesselgui.imaging.photographs import read_photograph
 from vesselgui.imaging.prediction import GREY_OF_LEVEL, threshold_level
 from vesselgui.imaging.views import tinted
+from vesselgui.io.files import write_picture
+from vesselgui.io.photographs import read_photograph
+from vesselgui.io.tables import Row
 from vesselgui.prefetch import ahead
 from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.batch import Shard, gather_photographs, open_ledger, version_of
 from vesselgui.workflows.outputs import claim_folder, output_names
-from vesselgui.workflows.tables import Row
 
 if TYPE_CHECKING:
     from vesselgui.inference.model import Model

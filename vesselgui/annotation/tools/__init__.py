@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.annotation.annotation import Annotation
-from vesselgui.annotation.edits import Marking, Patch
-from vesselgui.annotation.vessels import Vessels
-from vesselgui.imaging.disc import Disc
+from vesselgui.annotation.edits import Patch
 from vesselgui.imaging.geometry import Floats
+from vesselgui.imaging.marks import MarkChange
 from vesselgui.imaging.prediction import Prediction
 
 
@@ -32,7 +33,7 @@ class Pointer:
 class Response(NamedTuple):
     patch: Patch | None = None
     finished: bool = False
-    marking: Marking | None = None
+    marking: MarkChange | None = None
     disc: Disc | None = None
 
     def apply(self, annotation: Annotation, kind: str) -> None:

@@ -7,10 +7,10 @@ import numpy as np
 
 from vesselgui.annotation.edits import Correction, Patch
 from vesselgui.annotation.removal import with_surround
-from vesselgui.annotation.shapes import capsule, placed
 from vesselgui.annotation.tools import Pointer, Response, Tool
 from vesselgui.imaging.geometry import Box, Levels, Mask
 from vesselgui.imaging.prediction import LEVELS_PER_LOGIT, Prediction
+from vesselgui.imaging.shapes import capsule, placed
 
 
 class Brush(Tool):

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from vesselgui.anatomy.disc import Disc
 from vesselgui.annotation.tools import Pointer, Response, Tool
-from vesselgui.imaging.disc import Disc
 from vesselgui.imaging.marks import Mark
 
 USUAL_DISC = 150  # working pixels across

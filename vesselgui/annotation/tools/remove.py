@@ -2,8 +2,8 @@ import numpy as np
 
 from vesselgui.annotation.edits import Correction, Patch
 from vesselgui.annotation.removal import piece_at, with_surround
-from vesselgui.annotation.shapes import polygon
 from vesselgui.annotation.tools import Pointer, Response, Tool
+from vesselgui.imaging.shapes import polygon
 
 
 class Remove(Tool):

@@ -1,8 +1,8 @@
 from vesselgui.annotation.edits import Correction, Patch
-from vesselgui.annotation.shapes import ribbon
 from vesselgui.annotation.tools import Pointer, Response, Tool
 from vesselgui.annotation.tracing import trace
 from vesselgui.imaging.prediction import LOGIT_OF_LEVEL
+from vesselgui.imaging.shapes import ribbon
 
 
 class Trace(Tool):

@@ -17,10 +17,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication
 
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.annotation.edits import Patch
 from vesselgui.annotation.tools import Pointer, Response, Tool
 from vesselgui.annotation.tools.measuring import Inspect
-from vesselgui.annotation.vessels import Vessels
 from vesselgui.gui.canvas.figures import Line, draw_lines
 from vesselgui.gui.canvas.view import ImageView
 from vesselgui.gui.session import OpenImage

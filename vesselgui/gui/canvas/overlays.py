@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from vesselgui.anatomy.vessels import CROSSING, Vessels
 from vesselgui.annotation.annotation import Annotation
-from vesselgui.annotation.vessels import CROSSING, Vessels
 from vesselgui.imaging.geometry import Box, Floats, Levels
 from vesselgui.imaging.prediction import ADDED, GREY_OF_LEVEL, REMOVED
 from vesselgui.imaging.views import BOTH_COLOUR, MARK_COLOURS, VESSEL_COLOUR, WARNING_COLOUR

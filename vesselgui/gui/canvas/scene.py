@@ -11,10 +11,10 @@ import numpy as np
 from PySide6.QtGui import QImage, QPainter
 
 from vesselgui.annotation.edits import Correction, Patch
-from vesselgui.annotation.shapes import placed
 from vesselgui.gui.canvas.overlays import Colour, Layer, colour_table
 from vesselgui.gui.canvas.viewport import Viewport
 from vesselgui.imaging.geometry import RGB, Box, Levels, as_bytes, halved
+from vesselgui.imaging.shapes import placed
 
 PREVIEW_COLOURS: dict[Correction, tuple[Colour, float]] = {
     Correction.VESSEL: ((255, 255, 255), 0.8),

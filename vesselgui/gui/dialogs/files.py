@@ -15,7 +15,7 @@ from vesselgui.gui.dialogs.projects import PROJECT_FILES
 from vesselgui.gui.session import OpenImage
 from vesselgui.gui.widgets import label
 from vesselgui.imaging.geometry import Mask
-from vesselgui.imaging.masks import read_mask
+from vesselgui.io.masks import read_mask
 from vesselgui.project.project import Project
 from vesselgui.workflows.details import details_from_names, details_from_table
 from vesselgui.workflows.export import default_key_file, export

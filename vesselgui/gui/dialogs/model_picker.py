@@ -47,7 +47,7 @@ def show_models(workspace: Workspace) -> None:
         entries[name] = name, f"{card_of(name).summary}\nSpeed: {card_of(name).speed}."
     listing, rows = QScrollArea(widgetResizable=True), list[Part]()
     for key, (name, facts) in entries.items():
-        if seconds := session.supply.seconds.get(
+        if seconds := session.prefetcher.seconds.get(
             key if key not in shipped_models() else project.models.file(key).hash
         ):
             facts += f"\nThe last photograph took {seconds:.2f} s on this computer."

@@ -19,11 +19,11 @@ from vesselgui.gui.dialogs.jobs import wait_for
 from vesselgui.gui.dialogs.model_picker import model_choices
 from vesselgui.gui.session import OpenImage
 from vesselgui.gui.widgets import column, label, row
-from vesselgui.imaging.files import write_atomically
 from vesselgui.imaging.geometry import Mask
 from vesselgui.inference.cards import title_of
 from vesselgui.inference.model_file import SUFFIX, ModelFile, read_model_file
 from vesselgui.inference.on_demand import loaded, predict
+from vesselgui.io.files import write_atomically
 from vesselgui.project.models import LOCKED
 from vesselgui.workflows.finetune import Report
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
 from vesselgui.errors import VesselError
 from vesselgui.gui.dialogs.forms import ask
 from vesselgui.gui.widgets import label
-from vesselgui.imaging.sample import write_sample
+from vesselgui.io.sample import write_sample
 from vesselgui.project.linking import SUFFIX
 from vesselgui.project.project import Project
 

@@ -49,11 +49,11 @@ class ImageList(QWidget):
         self.view.pressed.connect(self._on_pressed)
         session.moved.connect(self._on_moved)
         session.changed.connect(self._refresh)
-        session.supply.doubt_known.connect(self._on_doubt)
+        session.prefetcher.doubt_known.connect(self._on_doubt)
 
     def stop(self) -> None:
         self._rows.worker.stop()
-        self._session.supply.doubt_known.disconnect(self._on_doubt)
+        self._session.prefetcher.doubt_known.disconnect(self._on_doubt)
 
     def _arrange(self) -> None:
         session, project = self._session, self._project
@@ -64,7 +64,7 @@ class ImageList(QWidget):
             if text in name.casefold() and state in ("all", project.record(name).state)
         ]
         if self.sorting.currentIndex():
-            names.sort(key=lambda name: -session.supply.doubts.get(project.photograph(name), 0))
+            names.sort(key=lambda name: -session.prefetcher.doubts.get(project.photograph(name), 0))
         if names != session.order:
             session.order = names
             self._names.setStringList(names)
@@ -73,11 +73,11 @@ class ImageList(QWidget):
 
     def _on_sorting(self) -> None:
         names = self._project.names if self.sorting.currentIndex() else []
-        self._session.supply.scan_doubt([self._project.photograph(name) for name in names])
+        self._session.prefetcher.scan_doubt([self._project.photograph(name) for name in names])
         self._on_doubt()
 
     def _on_doubt(self) -> None:
-        if not self._session.supply.unscanned:
+        if not self._session.prefetcher.unscanned:
             self._arrange()
         self._show_progress()
 
@@ -94,8 +94,8 @@ class ImageList(QWidget):
         self.view.setCurrentIndex(self._names.index(order.index(name) if name in order else -1))
 
     def _refresh(self) -> None:
-        supply = self._session.supply
-        if self.sorting.currentIndex() and not (supply.doubts or supply.unscanned):
+        prefetcher = self._session.prefetcher
+        if self.sorting.currentIndex() and not (prefetcher.doubts or prefetcher.unscanned):
             self._on_sorting()  # the model has changed
         self._show_progress()
         self.view.viewport().update()
@@ -106,7 +106,7 @@ class ImageList(QWidget):
         text = f"{states['approved']} of {total} approved"
         if states["excluded"]:
             text += f", {states['excluded']} excluded"
-        if left := self._session.supply.unscanned:
+        if left := self._session.prefetcher.unscanned:
             text = f"Scoring doubt: {left} to go"
         self.progress.setText(text)
         self._bar.setRange(0, max(total, 1))

@@ -11,7 +11,7 @@ from vesselgui.gui.theme import STATE_LOOKS, colour, icon
 from vesselgui.gui.widgets import to_qimage
 from vesselgui.gui.workers import Worker
 from vesselgui.imaging.geometry import resized
-from vesselgui.imaging.photographs import read_photograph
+from vesselgui.io.photographs import read_photograph
 from vesselgui.project.project import Project
 
 SIDE = 52

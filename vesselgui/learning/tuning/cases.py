@@ -10,9 +10,9 @@ import numpy as np
 
 from vesselgui.errors import VesselError, naming
 from vesselgui.imaging.geometry import Floats, Levels, Mask
-from vesselgui.imaging.photographs import fingerprint, read_photograph
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.inference.model import Model, NetworkInput
+from vesselgui.io.photographs import fingerprint, read_photograph
 from vesselgui.learning.examples import Example
 from vesselgui.learning.tuning.holdout import Candidate, held_regions
 from vesselgui.learning.tuning.job import CORRECTED, VESSEL, Item, Role

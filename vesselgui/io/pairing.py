@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vesselgui.imaging.folders import LABEL_ENDING, find_masks
+from vesselgui.io.folders import LABEL_ENDING, find_masks
 
 SPLIT_ENDING = re.compile(r"_(test|training)$", re.IGNORECASE)  # DRIVE's photographs
 SECOND_OBSERVER = re.compile(r"[-_. ](2ndho|manual2|vk)$", re.IGNORECASE)

@@ -14,17 +14,17 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from vesselgui.anatomy.disc import Disc
 from vesselgui.annotation.doubt import doubt_score
 from vesselgui.errors import VesselError, naming
 from vesselgui.gui.canvas.scene import pyramid
 from vesselgui.gui.workers import Worker
-from vesselgui.imaging.decoded import Photograph
-from vesselgui.imaging.disc import Disc
 from vesselgui.imaging.geometry import RGB
-from vesselgui.imaging.photographs import read_image, read_photograph
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.inference.model_file import ModelFile
 from vesselgui.inference.on_demand import disc_model, find_disc, loaded, predict
+from vesselgui.io.decoded import Photograph
+from vesselgui.io.photographs import read_image, read_photograph
 from vesselgui.project.linking import hash_file
 
 
@@ -49,7 +49,7 @@ class Job(NamedTuple):
     setup: Setup | None = None
 
 
-class Supply(QObject):
+class Prefetcher(QObject):
     """Holds the pictures and predictions of a few wanted photographs, and nothing else."""
 
     arrived = Signal(object)  # a path whose picture or prediction is ready, or has failed

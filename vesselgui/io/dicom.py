@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from vesselgui.errors import PictureError
-from vesselgui.imaging.decoded import Photograph, as_8_bits, as_rgb, check_header
+from vesselgui.io.decoded import Photograph, as_8_bits, as_rgb, check_header
 
 
 def is_named_like_dicom(path: Path) -> bool:

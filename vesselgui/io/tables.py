@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from vesselgui.imaging.files import write_atomically
+from vesselgui.io.files import write_atomically
 
 Row = Mapping[str, Any]
 GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")  # a spreadsheet would run these as formulas

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from natsort import natsort_keygen, ns
 
-from vesselgui.imaging.dicom import is_named_like_dicom
-from vesselgui.imaging.photographs import COMMON_SUFFIXES, TIFF_SUFFIXES
+from vesselgui.io.dicom import is_named_like_dicom
+from vesselgui.io.photographs import COMMON_SUFFIXES, TIFF_SUFFIXES
 
 OUTPUT_MARKER = ".vesselgui-outputs"  # marks a folder that this program filled
 PHOTOGRAPH_SUFFIXES = COMMON_SUFFIXES | TIFF_SUFFIXES

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from vesselgui.errors import PictureError, naming
-from vesselgui.imaging.decoded import Photograph, as_8_bits, as_rgb, check_header
-from vesselgui.imaging.dicom import is_named_like_dicom, read_dicom
 from vesselgui.imaging.geometry import RGB
+from vesselgui.io.decoded import Photograph, as_8_bits, as_rgb, check_header
+from vesselgui.io.dicom import is_named_like_dicom, read_dicom
 
 TIFF_SUFFIXES = {".tif", ".tiff"}
 COMMON_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".pgm", ".webp", ".jp2", ".j2k"}

@@ -18,7 +18,7 @@ PLACES_ACROSS = 7  # how much is shown around a doubtful place
 ROOM_FOR_ZOOM = 640  # in less, the legend needs the room
 
 
-class Stage(QWidget):
+class EditorPane(QWidget):
     def __init__(
         self,
         session: Session,

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from vesselgui.annotation.centrelines import Centrelines
-from vesselgui.annotation.segments import TIP
+from vesselgui.anatomy.centrelines import Centrelines
+from vesselgui.anatomy.segments import TIP
 from vesselgui.imaging.geometry import Floats
 
 STRAIGHT = math.radians(40)  # the most that a vessel turns at a crossing

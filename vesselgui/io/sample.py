@@ -4,7 +4,7 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from vesselgui.imaging.files import write_atomically
+from vesselgui.io.files import write_atomically
 
 SAMPLE = Path(str(files("skimage") / "data" / "retina.jpg"))
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 ELSEWHERE, DISCARD, STAY = "Keep the project elsewhere…", "Discard the changes", "Stay"
 
 
-class Safekeeping(QObject):
+class SaveStatus(QObject):
     def __init__(self, main: Window, session: Session) -> None:
         super().__init__(session)
         self._main, self._session, self._store = main, session, session.project.store

@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from vesselgui.annotation.shapes import distance_to
 from vesselgui.imaging.geometry import Box, Floats, Mask
+from vesselgui.imaging.shapes import distance_to
 from vesselgui.imaging.skeleton import neighbour_steps, thin
 
 

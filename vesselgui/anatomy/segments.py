@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vesselgui.annotation.graph import VesselGraph, adjacency, components
+from vesselgui.anatomy.graph import VesselGraph, adjacency, components
 from vesselgui.imaging.geometry import Floats
 
 TIP = -1  # in place of a junction, at a free end

@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from vesselgui.errors import PictureError, VesselError
-from vesselgui.imaging.decoded import check_header
 from vesselgui.imaging.geometry import Mask, Shape
-from vesselgui.imaging.photographs import decoding
+from vesselgui.io.decoded import check_header
+from vesselgui.io.photographs import decoding
 
 
 def read_binary(path: Path, shape: Shape | None = None) -> Mask:

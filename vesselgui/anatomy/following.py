@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Literal
 
-from vesselgui.annotation.centrelines import Centrelines
-from vesselgui.annotation.junctions import STRAIGHT, Junctions
-from vesselgui.annotation.segments import TIP
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.centrelines import Centrelines
+from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.junctions import STRAIGHT, Junctions
+from vesselgui.anatomy.segments import TIP
 from vesselgui.imaging.geometry import Mask
 
 NEAR_DISC = 0.8  # diameters from its centre, within which all vessels meet

@@ -7,13 +7,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from vesselgui.annotation.centrelines import Centrelines
-from vesselgui.annotation.edits import Marking
-from vesselgui.annotation.following import Follower
-from vesselgui.annotation.junctions import Junctions
-from vesselgui.imaging.disc import Disc
+from vesselgui.anatomy.centrelines import Centrelines
+from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.following import Follower
+from vesselgui.anatomy.junctions import Junctions
 from vesselgui.imaging.geometry import Floats, Levels, Mask
-from vesselgui.imaging.marks import Mark
+from vesselgui.imaging.marks import Mark, MarkChange
 
 ARTERY, VEIN, CROSSING, REJECTED = (
     mark.value for mark in (Mark.ARTERY, Mark.VEIN, Mark.CROSSING, Mark.REJECTED)
@@ -68,7 +67,7 @@ class Vessels:
         allowed = (kinds == 0) | (kinds == kinds[segment])
         return sorted(Follower(self.lines, self.junctions, disc).follow(segment, allowed))
 
-    def marking(self, chosen: list[int], kind: Mark, marks: Levels) -> Marking:
+    def marking(self, chosen: list[int], kind: Mark, marks: Levels) -> MarkChange:
         """A crossing gets the marks of both its vessels."""
         kinds, segments = self.kinds(marks), self.lines.segments
         kinds[chosen] = kind
@@ -82,13 +81,13 @@ class Vessels:
             values[shared] = np.bitwise_or.reduce(kinds[meeting], axis=1)[crossing[shared]]
             changes |= shared
         pixels, points = self._pixels_of(changes)
-        return Marking(pixels, values[points] | (marks.reshape(-1)[pixels] & REJECTED))
+        return MarkChange(pixels, values[points] | (marks.reshape(-1)[pixels] & REJECTED))
 
-    def rejecting(self, points: Floats, rejected: bool, marks: Levels) -> Marking:
+    def rejecting(self, points: Floats, rejected: bool, marks: Levels) -> MarkChange:
         chosen = np.zeros(len(self.lines.line), bool)
         chosen[points] = True
         pixels = self._pixels_of(chosen)[0]
-        return Marking(pixels, marks.reshape(-1)[pixels] & CROSSING | REJECTED * rejected)
+        return MarkChange(pixels, marks.reshape(-1)[pixels] & CROSSING | REJECTED * rejected)
 
     def painted(self, by_segment: Levels) -> Levels:
         """A picture in which each vessel has its segment's value."""

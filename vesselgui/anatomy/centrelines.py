@@ -13,8 +13,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from vesselgui.annotation.graph import VesselGraph
-from vesselgui.annotation.segments import TIP, Segments
+from vesselgui.anatomy.graph import VesselGraph
+from vesselgui.anatomy.segments import TIP, Segments
 from vesselgui.imaging.geometry import Floats, Levels, Mask, as_bytes
 
 LEAST_SMOOTHING = 3.0  # pixels
