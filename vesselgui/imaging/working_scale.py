@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from vesselgui.errors import PictureError
-from vesselgui.imaging.field_of_view import find_field_of_view
+from vesselgui.imaging.field_of_view import FieldOfView, find_field_of_view
 from vesselgui.imaging.geometry import RGB, Box, Levels, Mask, Shape, as_bytes, resized
 
 MAX_WORKING_PIXELS = 40_000_000
@@ -30,14 +30,18 @@ class WorkingImage:
 
 
 def to_working_scale(
-    image: RGB, working_diameter: int, field_diameter: float | None = None, fine_zoom: float = 1
+    image: RGB,
+    working_diameter: int,
+    field_diameter: float | None = None,
+    fine_zoom: float = 1,
+    field: FieldOfView | None = None,
 ) -> WorkingImage:
     """Crop to the field of view and scale its diameter to `working_diameter`.
 
     `field_diameter`, in photograph pixels, stands in for the diameter that was found.
     A photograph with pixels to spare is kept up to `fine_zoom` times as large.
     """
-    field = find_field_of_view(image)
+    field = field or find_field_of_view(image)
     box = Box.around(field.outline).clipped(image.shape)
     scale = working_diameter / (field_diameter or field.diameter)
     scale = max(scale, min(scale * fine_zoom, 0.5))
@@ -53,10 +57,10 @@ def to_working_scale(
     return WorkingImage(pixels, field.mask(box, shape), box, (image.shape[0], image.shape[1]))
 
 
-def at_native_scale(image: RGB) -> WorkingImage:
+def at_native_scale(image: RGB, field: FieldOfView | None = None) -> WorkingImage:
     """The photograph's own pixels, as the papers use them: right for one camera only."""
     box = Box.whole(image.shape)
-    return WorkingImage(image, find_field_of_view(image).mask(box), box, box.shape)
+    return WorkingImage(image, (field or find_field_of_view(image)).mask(box), box, box.shape)
 
 
 def as_square(image: RGB, side: int) -> WorkingImage:

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from vesselgui.errors import VesselError
+from vesselgui.imaging.field_of_view import FieldOfView
 from vesselgui.imaging.geometry import RGB, Floats
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.imaging.working_scale import (
@@ -44,17 +45,20 @@ def prepare(
     architecture: Architecture,
     field_diameter: float | None = None,
     fine_zoom: float = 1,
+    field: FieldOfView | None = None,
 ) -> NetworkInput:
     if not (isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)):
         raise VesselError(
             "The image must be a uint8 array of rows × columns × RGB, as read_image gives."
         )
     if architecture.framing == "native":
-        working = at_native_scale(image)
+        working = at_native_scale(image, field)
     elif architecture.framing == "square":
         working = as_square(image, architecture.working_diameter)
     else:
-        working = to_working_scale(image, architecture.working_diameter, field_diameter, fine_zoom)
+        working = to_working_scale(
+            image, architecture.working_diameter, field_diameter, fine_zoom, field
+        )
     return NetworkInput(working, PREPROCESSING[architecture.preprocessing](working))
 
 
@@ -101,10 +105,12 @@ class Model:
         """
         return self.infer(self.prepare(image, field_diameter)).probability()
 
-    def prepare(self, image: RGB, field_diameter: float | None = None) -> NetworkInput:
+    def prepare(
+        self, image: RGB, field_diameter: float | None = None, field: FieldOfView | None = None
+    ) -> NetworkInput:
         """The work before the network, which other threads can do meanwhile."""
         architecture = self.file.info.architecture
-        return prepare(image, architecture, field_diameter, architecture.fine_zoom)
+        return prepare(image, architecture, field_diameter, architecture.fine_zoom, field)
 
     def infer(self, prepared: NetworkInput) -> Prediction:
         return Prediction.from_logits(self.logits(prepared), prepared.working)
