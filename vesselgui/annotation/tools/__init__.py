@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -9,7 +10,7 @@ from vesselgui.anatomy.disc import Disc
 from vesselgui.anatomy.vessels import Vessels
 from vesselgui.annotation.annotation import Annotation
 from vesselgui.annotation.edits import Patch
-from vesselgui.imaging.geometry import Floats
+from vesselgui.imaging.geometry import RGB, Box, Floats
 from vesselgui.imaging.marks import MarkChange
 from vesselgui.imaging.prediction import Prediction
 
@@ -23,22 +24,27 @@ class Pointer:
     snap: float = 6  # how far a click may miss, in photograph pixels
     vessels: Vessels | None = None  # while the image is being measured
     alone: bool = False  # take one segment, without following it
+    pixels: RGB | None = None  # the photograph
+    view: Box | None = None  # the part of it that is on the screen
+    field_scale: float | None = None  # the field's diameter over 1024
 
     @property
     def scale(self) -> float:
         """Photograph pixels per working pixel."""
-        return self.guide.scale if self.guide else self.annotation.shape[1] / 1024
+        if self.guide:
+            return self.guide.scale
+        return self.field_scale or self.annotation.shape[1] / 1024
 
 
 class Response(NamedTuple):
-    patch: Patch | None = None
+    patches: Sequence[Patch] = ()
     finished: bool = False
     marking: MarkChange | None = None
     disc: Disc | None = None
 
     def apply(self, annotation: Annotation, kind: str) -> None:
-        if self.patch:
-            annotation.paint(self.patch)
+        for patch in self.patches:
+            annotation.paint(patch)
         if self.finished:
             annotation.finish_stroke(kind)
         if self.marking:
@@ -55,9 +61,11 @@ class Tool:
     size: float | None = None  # the diameter in photograph pixels, or a tool's own measure
     size_range: ClassVar[tuple[int, int]] = (1, 300)
     size_unit: ClassVar[str] = "px"
+    loop: ClassVar[bool] = False  # `path` is shown closed
 
     def __init__(self) -> None:
-        self.preview: Patch | None = None  # what a click would do
+        self.previews: list[Patch] = []  # what a click or Enter would do
+        self.status = ""  # the same in words
         self.path: list[Floats] = []  # the points of the gesture in progress
         self.lines: list[Floats] = []  # to point out
 
@@ -65,8 +73,23 @@ class Tool:
     def cursor_diameter(self) -> float | None:
         return self.size
 
+    @property
+    def preview(self) -> Patch | None:
+        return next(iter(self.previews), None)
+
+    @preview.setter
+    def preview(self, patch: Patch | None) -> None:
+        self.previews = [patch] if patch else []
+
+    def begin(self, pointer: Pointer) -> None:
+        """The tool was picked up."""
+
     def hover(self, pointer: Pointer) -> None:
-        pass
+        """The pointer moved with no button held, or the mask changed under it."""
+
+    def leave(self) -> None:
+        """The pointer is no longer over the photograph."""
+        self.previews, self.lines = [], []
 
     def press(self, pointer: Pointer) -> Response:
         return Response()
@@ -77,5 +100,13 @@ class Tool:
     def release(self, pointer: Pointer) -> Response:
         return Response(finished=True)
 
+    def wheel(self, pointer: Pointer, notches: int) -> Response | None:
+        """Up is positive. None leaves the wheel to the view, which zooms."""
+        return None
+
+    def confirm(self, pointer: Pointer) -> Response:
+        """Enter was pressed, or the tool's own key once more."""
+        return Response()
+
     def reset(self) -> None:
-        self.preview, self.path, self.lines = None, [], []
+        self.previews, self.path, self.lines, self.status = [], [], [], ""

@@ -20,18 +20,18 @@ class Brush(Tool):
     inverse: ClassVar[Correction] = Correction.BACKGROUND
 
     def hover(self, pointer: Pointer) -> None:
-        self.preview = self.patch(pointer, *capsule(pointer.point, pointer.point, self.size / 2))
+        self.previews = self.patches(pointer, *capsule(pointer.point, pointer.point, self.size / 2))
 
     def press(self, pointer: Pointer) -> Response:
-        self.preview, self._last = None, pointer.point
+        self.previews, self._last = [], pointer.point
         return self.drag(pointer)
 
     def drag(self, pointer: Pointer) -> Response:
         start, self._last = self._last, pointer.point
-        return Response(self.patch(pointer, *capsule(start, pointer.point, self.size / 2)))
+        return Response(self.patches(pointer, *capsule(start, pointer.point, self.size / 2)))
 
-    def patch(self, pointer: Pointer, box: Box, under: Mask) -> Patch | None:
-        return Patch(box, under, self.inverse if pointer.inverse else self.correction)
+    def patches(self, pointer: Pointer, box: Box, under: Mask) -> list[Patch]:
+        return [Patch(box, under, self.inverse if pointer.inverse else self.correction)]
 
 
 class Eraser(Brush):
@@ -55,23 +55,23 @@ class SmartBrush(Brush):
     LOWER, HIGHER, RIDGE = (round(logits * LEVELS_PER_LOGIT) for logits in (2.6, 1.8, 0.7))
     _enlarged: tuple[Prediction, Levels] | None = None
 
-    def patch(self, pointer: Pointer, box: Box, under: Mask) -> Patch | None:
+    def patches(self, pointer: Pointer, box: Box, under: Mask) -> list[Patch]:
         annotation, level = pointer.annotation, pointer.annotation.level
         reach = max(1, round(2 * pointer.scale))
         window = box.grown(reach).clipped(annotation.shape)
         if window.is_empty:
-            return None
+            return []
         levels, under = self._model_levels(pointer)[window.slices], placed(box, under, window)
         if pointer.inverse:
             weak = (
                 under & (levels < level + self.HIGHER) & (annotation.levels[window.slices] >= level)
             )
             cleared = with_surround(annotation.levels, level, window, weak, pointer.scale)
-            return Patch(*cleared, Correction.BACKGROUND)
+            return [Patch(*cleared, Correction.BACKGROUND)]
         # Only the ridge is taken, or the lower threshold would fatten the vessels beside it.
         peaks = cv2.dilate(levels, np.ones((2 * reach + 1, 2 * reach + 1), np.uint8))
         faint = (levels >= max(level - self.LOWER, 3)) & (peaks - levels <= self.RIDGE)
-        return Patch(window, under & (faint | (levels >= level)), Correction.VESSEL)
+        return [Patch(window, under & (faint | (levels >= level)), Correction.VESSEL)]
 
     def _model_levels(self, pointer: Pointer) -> Levels:
         start, guide = pointer.annotation.start, pointer.guide

@@ -1,9 +1,8 @@
-import numpy as np
-
 from vesselgui.annotation.edits import Correction, Patch
 from vesselgui.annotation.removal import piece_at, with_surround
 from vesselgui.annotation.tools import Pointer, Response, Tool
-from vesselgui.imaging.shapes import polygon
+from vesselgui.annotation.tools.loops import LoopTool
+from vesselgui.imaging.geometry import Box, Mask
 
 
 class Remove(Tool):
@@ -26,24 +25,13 @@ class Remove(Tool):
         cleared = with_surround(
             annotation.levels, annotation.level, piece.box, piece.mask, pointer.scale
         )
-        return Response(Patch(*cleared, Correction.BACKGROUND), finished=True)
+        return Response([Patch(*cleared, Correction.BACKGROUND)], finished=True)
 
 
-class Lasso(Tool):
+class Lasso(LoopTool):
     """Clears all that a drawn loop holds."""
 
     name = "lasso"
 
-    def press(self, pointer: Pointer) -> Response:
-        self.path = [pointer.point]
-        return Response()
-
-    def drag(self, pointer: Pointer) -> Response:
-        self.path.append(np.clip(pointer.point, -1, pointer.annotation.shape[::-1]))
-        return Response()
-
-    def release(self, pointer: Pointer) -> Response:
-        loop, self.path = self.path, []
-        if len(loop) < 3:
-            return Response()
-        return Response(Patch(*polygon(np.array(loop)), Correction.BACKGROUND), finished=True)
+    def enclosed(self, pointer: Pointer, box: Box, inside: Mask) -> Response:
+        return Response([Patch(box, inside, Correction.BACKGROUND)], finished=True)

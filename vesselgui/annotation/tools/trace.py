@@ -29,5 +29,5 @@ class Trace(Tool):
             self.reset()
             return Response()
         self.hover(pointer)
-        patch, self.preview, self.path = self.preview, None, [pointer.point]
-        return Response(patch, finished=True)
+        patches, self.previews, self.path = self.previews, [], [pointer.point]
+        return Response(patches, finished=True)
