@@ -105,12 +105,12 @@ def test_a_stopped_run_changes_nothing(folder, mishap, words):
 
         def interrupt(status):
             if status.loss:
-                tuning.cancel() if mishap == "cancel" else tuning.process.kill()
+                tuning.cancel() if mishap == "cancel" else tuning.child.process.kill()
 
         with pytest.raises(VesselError, match=f"{words}.*as they were"):
             tuning.run(interrupt)
         assert everything(project) == before
-        assert tuning.process.poll() is not None
+        assert tuning.child.process.poll() is not None
 
 
 def test_a_diverging_run_changes_nothing(folder, model):
@@ -164,7 +164,7 @@ def test_the_child_ends_when_its_parent_is_killed(folder):
 
 
 def item(name, approved=True, from_model=False, patient=""):
-    return Item(name, "", name, "", approved, from_model, patient)
+    return Item(name, "", name, b"", approved, from_model, patient)
 
 
 photograph = st.tuples(st.integers(0, 14), st.sampled_from(["", "", "a", "b", "c"]))
@@ -201,12 +201,11 @@ def test_held_out_regions_and_unreviewed_pixels_play_their_parts(model, tmp_path
     image, truth = drawn_eye(1)
     corrected = np.zeros(truth.shape, bool)
     corrected[100:400, 250:260] = True
-    labels = save(tmp_path / "l.png", corrected * np.uint8(3))
+    labels = save(tmp_path / "l.png", corrected * np.uint8(3)).read_bytes()
     prepared = model.prepare(image)
     case = Case(
-        Candidate(item("a", False, True), "", ""),
+        Candidate(replace(item("a", False, True), labels=labels), "", ""),
         prepared,
-        labels,
         "regions",
         model.logits(prepared),
     )

@@ -3,34 +3,30 @@
 from __future__ import annotations
 
 import random
-import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
-import msgspec
+import cv2
 import numpy as np
 
 from vesselgui.annotation.edits import Correction, History
 from vesselgui.errors import VesselError
 from vesselgui.inference.model_file import ModelFile
-from vesselgui.io.files import write_picture
-from vesselgui.learning.tuning import job as files
+from vesselgui.learning.tuning.child import Child
 from vesselgui.learning.tuning.holdout import MOST_HELD
-from vesselgui.learning.tuning.job import CORRECTED, Failure, Item, Job, Message, Result, Status
+from vesselgui.learning.tuning.job import CORRECTED, Failure, Item, Job, Result, Status
 from vesselgui.project.linking import hash_file
 from vesselgui.project.project import Project
 from vesselgui.project.records import ImageRecord, ModelVersion, now
+from vesselgui.workflows.snapshots import clear_stale_snapshots
 from vesselgui.workflows.verdict import judge
 
 DEFAULT_SECONDS = 60
 # More images than this would take the time and the memory that training needs.
 IMAGES_PER_SECOND, FEWEST_IMAGES, MOST_IMAGES = 0.5, 8, 64
-CHILD = [sys.executable, "-P", "-m", "vesselgui.learning.tuning"]
 UNCHANGED = "The model and all your work are as they were."
 
 
@@ -58,22 +54,28 @@ class FineTuning:
         self.project, self.seconds, self.seed, self.device = project, seconds, seed, device
         self.deadline = time.time() + seconds
         self.start = project.models.file(start or project.settings.model)
-        self.process: subprocess.Popen[bytes] | None = None
+        self.child: Child | None = None
         self._cancelled = False
 
     def cancel(self) -> None:
         self._cancelled = True
-        if self.process:
-            self.process.kill()
+        if self.child:
+            self.child.process.kill()
 
     def run(self, report: Callable[[Status], None] = lambda status: None) -> Report:
-        with tempfile.TemporaryDirectory(prefix="vesselgui-") as folder:
-            snapshot = Path(folder)
-            report(Status("Collecting your corrections"))
-            self._write_snapshot(snapshot)
-            result = self._run_child(snapshot, report)
-            model = ModelFile.parse((snapshot / files.TUNED_MODEL).read_bytes())
-        return Report(result, model, *judge(result.check))
+        clear_stale_snapshots()
+        report(Status("Collecting your corrections"))
+        with closing(Child()) as self.child:
+            job = self._job()
+            for message in () if self._cancelled else self.child.messages(job):
+                if self._cancelled:
+                    break
+                if isinstance(message, Failure):
+                    raise VesselError(f"{message.message} {UNCHANGED}")
+                if isinstance(message, Result):
+                    return Report(message, ModelFile.parse(message.model), *judge(message.check))
+                report(message)
+        raise VesselError(f"Fine-tuning was cancelled. {UNCHANGED}")
 
     def conclude(self, report: Report) -> str:
         """Record the run, adopt a better model if the project allows, and say what happened."""
@@ -96,7 +98,7 @@ class FineTuning:
         project.models.use(report.model.hash)
         return f"{report.summary} The new model is now used for images that you have not touched."
 
-    def _write_snapshot(self, snapshot: Path) -> None:
+    def _job(self) -> Job:
         project = self.project
         records = [project.record(name) for name in project.names]
         photographs_of = defaultdict(list)
@@ -112,11 +114,11 @@ class FineTuning:
             labels = self._labels(record, history)
             if labels is None or not path.exists() or hash_file(path) != record.content_hash:
                 continue
-            write_picture(snapshot / f"{len(items)}.png", labels)
+            picture = cv2.imencode(".png", labels)[1].tobytes()
             from_model = bool(history.start and history.start.kind == "model")
             items.append(
                 Item(
-                    *(record.path, str(path), record.content_hash, f"{len(items)}.png"),
+                    *(record.path, str(path), record.content_hash, picture),
                     *(
                         record.state == "approved",
                         from_model,
@@ -132,12 +134,16 @@ class FineTuning:
         settings = project.settings
         name = f"tuned-{1 + sum(bool(version.images) for version in settings.versions)}"
         deadline = self.deadline - 1 - 0.02 * self.seconds
-        job = Job(
-            *(items, settings.roles, name, project.models.threshold_of(self.start)),
+        return Job(
+            *(
+                items,
+                self.start.content,
+                settings.roles,
+                name,
+                project.models.threshold_of(self.start),
+            ),
             *(settings.field_diameter, deadline, self.seed, self.device),
         )
-        (snapshot / files.JOB).write_bytes(msgspec.json.encode(job))
-        (snapshot / files.START_MODEL).write_bytes(self.start.content)
 
     def _by_priority(self, records: list[ImageRecord], held: int) -> list[ImageRecord]:
         """Some held-out images, then work that no run has used, then the rest at random."""
@@ -158,36 +164,3 @@ class FineTuning:
         if record.state == "approved":
             return self.project.approval(record.approval).mask | corrected
         return (corrections == int(Correction.VESSEL)) | corrected if corrected.any() else None
-
-    def _run_child(self, snapshot: Path, report: Callable[[Status], None]) -> Result:
-        flags = 0
-        if sys.platform == "win32":
-            flags = subprocess.BELOW_NORMAL_PRIORITY_CLASS | subprocess.CREATE_NO_WINDOW
-        log = snapshot / "errors.log"
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with (
-            log.open("wb") as errors,
-            subprocess.Popen(
-                [*CHILD, snapshot], stderr=errors, creationflags=flags, **pipes
-            ) as child,  # type: ignore[call-overload]
-        ):
-            self.process = child
-            try:
-                for line in () if self._cancelled else child.stdout:
-                    if not (line.startswith(b"{") and line.endswith(b"\n")):
-                        continue
-                    message = msgspec.json.decode(line, type=Message)
-                    if isinstance(message, Failure):
-                        raise VesselError(f"{message.message} {UNCHANGED}")
-                    if isinstance(message, Result) and not self._cancelled:
-                        return message
-                    if isinstance(message, Status):
-                        report(message)
-            finally:
-                child.kill()
-        if self._cancelled:
-            raise VesselError(f"Fine-tuning was cancelled. {UNCHANGED}")
-        cause = (
-            "".join(log.read_text(errors="replace").splitlines()[-1:]) or "its process was ended"
-        )
-        raise VesselError(f"Fine-tuning stopped early: {cause}. {UNCHANGED}")

@@ -24,21 +24,18 @@ CORRECTION_WEIGHT = 5
 class Case:
     candidate: Candidate
     prepared: NetworkInput
-    labels_file: Path
     role: Role | None = None
     old_logits: Floats | None = None
 
     @classmethod
-    def read(cls, item: Item, snapshot: Path, model: Model, field_diameter: float | None) -> Case:
+    def read(cls, item: Item, model: Model, field_diameter: float | None) -> Case:
         path = Path(item.photograph)
         photograph = read_photograph(path)
         candidate = Candidate(
             item, fingerprint(photograph.pixels), item.patient or photograph.patient
         )
         with naming(path):
-            return cls(
-                candidate, model.prepare(photograph.pixels, field_diameter), snapshot / item.labels
-            )
+            return cls(candidate, model.prepare(photograph.pixels, field_diameter))
 
     @property
     def item(self) -> Item:
@@ -47,7 +44,7 @@ class Case:
     def labels(self) -> tuple[Mask, Mask]:
         """The reader's mask and the corrected pixels. Full-size arrays are too large to keep."""
         bits: Levels | None = cv2.imdecode(
-            np.fromfile(self.labels_file, np.uint8), cv2.IMREAD_GRAYSCALE
+            np.frombuffer(self.item.labels, np.uint8), cv2.IMREAD_GRAYSCALE
         )
         if bits is None or bits.shape != self.prepared.working.photograph_shape:
             raise VesselError(f"{self.item.name} changed while fine-tuning ran.")

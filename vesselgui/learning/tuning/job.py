@@ -6,8 +6,7 @@ from msgspec import Struct
 
 Role = Literal["train", "held", "regions"]
 
-JOB, START_MODEL, TUNED_MODEL = "job.json", "start.safetensors", "tuned.safetensors"
-# The bits of a label file.
+# The bits of an item's labels.
 VESSEL, CORRECTED = 1, 2
 
 
@@ -15,7 +14,7 @@ class Item(Struct, frozen=True):
     name: str
     photograph: str
     content_hash: str
-    labels: str  # a file in the snapshot
+    labels: bytes  # a PNG picture
     approved: bool  # otherwise only its corrections were reviewed
     from_model: bool  # the reader began from a model's mask
     patient: str = ""
@@ -24,6 +23,7 @@ class Item(Struct, frozen=True):
 
 class Job(Struct, frozen=True):
     items: list[Item]
+    start: bytes  # the model file to start from
     roles: dict[str, Role]
     name: str
     threshold: float
@@ -57,6 +57,7 @@ class Check(Struct, frozen=True):
 
 
 class Result(Struct, frozen=True, tag=True):
+    model: bytes
     check: Check
     roles: dict[str, Role]
     trained_on: list[str]

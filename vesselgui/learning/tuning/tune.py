@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from vesselgui.learning.recipe import Augmentation, Schedule
 from vesselgui.learning.tuning.cases import Case
 from vesselgui.learning.tuning.checking import check, fit_threshold
 from vesselgui.learning.tuning.holdout import MOST_HELD, assign_roles
-from vesselgui.learning.tuning.job import START_MODEL, TUNED_MODEL, Job, Result, Status
+from vesselgui.learning.tuning.job import Job, Result, Status
 
 # One camera's colour fringes and labels may lean one way, so crops stay upright.
 AUGMENTATION = Augmentation(
@@ -28,14 +27,14 @@ FEWEST_SECONDS = 1.0
 REPORT_SECONDS = 0.25
 
 
-def tune(job: Job, snapshot: Path, report: Callable[[Status], None]) -> Result:
-    start = ModelFile.parse((snapshot / START_MODEL).read_bytes())
+def tune(job: Job, report: Callable[[Status], None]) -> Result:
+    start = ModelFile.parse(job.start)
     old = Model(start, job.device)
     report(Status("Reading the photographs"))
     cases, problems = [], []
     for item in job.items:
         try:
-            cases.append(Case.read(item, snapshot, old, job.field_diameter))
+            cases.append(Case.read(item, old, job.field_diameter))
         except VesselError as error:
             problems.append(str(error))
     roles, remembered = assign_roles(
@@ -85,11 +84,16 @@ def tune(job: Job, snapshot: Path, report: Callable[[Status], None]) -> Result:
     scores, before, after = check(
         new, threshold, checked, job.threshold, set(start.info.trained_on)
     )
-    (snapshot / TUNED_MODEL).write_bytes(
-        ModelFile.of_network(network, replace(info, threshold=threshold)).content
-    )
+    tuned = ModelFile.of_network(network, replace(info, threshold=threshold))
     return Result(
-        scores, remembered, [case.item.name for case in taught], problems, steps, before, after
+        tuned.content,
+        scores,
+        remembered,
+        [case.item.name for case in taught],
+        problems,
+        steps,
+        before,
+        after,
     )
 
 
