@@ -1,5 +1,6 @@
 """Drawn vessels whose geometry is known."""
 
+import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
@@ -72,3 +73,22 @@ def wheel_photograph():
     y, x = np.indices(mask.shape) - 400
     light = (1 - 0.3 * mask) * (1 - np.hypot(x, y) / 2000) * (np.hypot(x, y) < 390)
     return (light[..., None] * (200, 105, 50)).astype(np.uint8), mask
+
+
+def photographed(curves, shape, blur=1.0, reflex=0.0):
+    """A photograph whose vessels have exactly these widths at half height."""
+    fine = [(3 * curve + 1 + 1j, 3 * width) for curve, width in curves]
+    fine_shape = 3 * shape[0], 3 * shape[1]
+
+    def cover(share):
+        canvas = np.zeros(fine_shape, np.uint8)
+        for curve, width in fine:
+            side = 1j * np.exp(1j * np.angle(np.gradient(curve))) * (share * width - 1) / 2
+            outline = np.concatenate([(curve + side)[::4], (curve - side)[::-4]])
+            points = np.column_stack([outline.real, outline.imag])
+            cv2.fillPoly(canvas, [np.round(16 * points).astype(np.int32)], 255, shift=4)
+        return cv2.resize(canvas, shape[::-1], interpolation=cv2.INTER_AREA) / 255
+
+    depth = cv2.GaussianBlur(cover(1) - reflex * cover(0.25), (0, 0), blur)
+    light = np.exp(-0.35 * depth) * np.linspace(0.8, 1.1, shape[1])
+    return (light[..., None] * (200, 120, 50)).round().astype(np.uint8)

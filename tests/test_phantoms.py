@@ -24,7 +24,6 @@ from tests.pictures import retina
 from vesselgui.anatomy.disc import Disc
 from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.marks import Mark
-from vesselgui.measure.calibre import equivalent
 from vesselgui.measure.measurements import measure
 from vesselgui.measure.scale import ScaleSources
 from vesselgui.metrics.agreement import Agreement
@@ -92,6 +91,82 @@ def test_branch_points_of_a_tree_are_exact(seed, levels):
     rng = np.random.default_rng(seed)
     mask = drawn(tree(rng, levels, 400 + 400j, rng.uniform(0, 360)), (800, 800))
     assert row_of(mask)["branch_points"] == 2**levels - 1
+
+
+def test_a_whole_vessels_tortuosity_runs_through_its_junctions():
+    bow = 200 * np.exp(1j * np.radians(straight(25.5, 154.5))) + 353 + 200j
+    exact = np.radians(129) / (2 * np.sin(np.radians(64.5)))
+    branch, crossing = straight(353 + 400j, 353 + 460j), straight(250 + 320j, 226 + 362j)
+    for others in ([], [(branch, 3)], [(branch, 3), (crossing + 0.6j * 10, 4)]):
+        row = row_of(drawn([(bow, 7), *others], (706, 706)))
+        assert row["vessel_tortuosity"] == pytest.approx(exact, rel=0.02)
+    assert row["mean_tortuosity"] < 1.1
+
+
+@given(st.integers(4, 8), st.floats(10, 20), THIN, ANGLES)
+def test_tortuosity_density_of_a_sine_wave(bends, amplitude, width, degrees):
+    curve = sine(amplitude, 160, 80 * bends)
+    length = np.abs(np.diff(curve)).sum()
+    # Grisan: (n − 1) / n × the sum of each bend's arc over chord less 1, over the length.
+    exact = (bends - 1) * (length / (80 * bends) - 1) / length
+    row = row_of(alone(curve, width, degrees))
+    assert row["tortuosity_density_per_px"] == pytest.approx(exact, rel=0.1)
+
+
+def test_a_single_bend_has_no_tortuosity_density():
+    assert row_of(alone(arc(150, 400), 5, 20))["tortuosity_density_per_px"] == 0
+
+
+@given(st.floats(45, 100), ANGLES)
+def test_bifurcation_angle(between, degrees):
+    curves = []
+    for fork in (150 + 150j, 450 + 150j, 750 + 150j):
+        for turn, width in ((180, 10), (between / 2, 8), (-between / 2, 7)):
+            end = fork + 120 * np.exp(1j * np.radians(degrees + turn))
+            curves.append((straight(fork, end), width))
+    row = row_of(drawn(curves, (300, 900)))
+    assert row["bifurcation_angle"] == pytest.approx(between, abs=5)
+
+
+@pytest.mark.parametrize("degrees", [8, 172])
+def test_what_the_disc_and_fovea_make_measurable(degrees):
+    disc, axis = 500 + 500j, 250 * np.exp(1j * np.radians(degrees))
+    up = -1 if degrees < 90 else 1
+
+    def ray(bearing, width):
+        turn = axis * np.exp(1j * np.radians(up * bearing))
+        return straight(disc + 0.3 * turn, disc + 1.5 * turn), width
+
+    above, below = [ray(60, 12), ray(85, 5)], [ray(-50, 8)]
+    spot = straight(disc + 0.8 * axis - 60j, disc + 1.2 * axis - 60j), 6
+    fovea = (disc + axis).real, (disc + axis).imag
+    mask = drawn([*above, *below, spot], (1000, 1000))
+    field = np.hypot(*np.indices(mask.shape) - 500) < 480
+    row = row_of(mask, field, disc=Disc(500, 500, 100, 100), fovea=fovea)
+    assert row["disc_fovea_distance_dd"] == pytest.approx(2.5)
+    assert row["arcade_angle"] == pytest.approx(110, abs=1)
+    half = np.pi * 480**2 / 2
+    for name, curves in (("superior", [*above, spot]), ("inferior", below)):
+        area = drawn(curves, mask.shape).sum()
+        assert row[f"{name}_vessel_density"] == pytest.approx(area / half, rel=0.01)
+    area = 100 * 6 + np.pi * 3**2
+    assert row["macular_vessel_density"] == pytest.approx(area / (np.pi * 150**2), rel=0.03)
+
+    field[:, 780:] = field[:, :220] = field[:400] = False
+    cut = measure(Vessels(mask), field, Disc(500, 500, 100, 100), fovea=fovea)
+    assert np.isnan([cut.row()["macular_vessel_density"], cut.row()["arcade_angle"]]).all()
+    assert "of the macula" in cut.notes and "of the arcades" in cut.notes
+
+
+def test_no_number_comes_from_scraps():
+    vessels = Vessels(drawn(wheel(), (800, 800)))
+    marks = marked(vessels, {spoke_point(0): Mark.ARTERY, spoke_point(1): Mark.VEIN})
+    measured = measure(vessels, np.ones((800, 800), bool), WHEEL_DISC, marks)
+    assert not [name for name in measured.row() if "artery_" in name or "vein_" in name]
+    assert "known as artery or vein" in measured.notes
+    assert "zone_b_fractal_dimension" not in measured.row()
+    dots = drawn([(straight(z, z + 8), 3) for z in (20 + 20j, 500 + 90j, 200 + 500j)], (600, 600))
+    assert math.isnan(row_of(dots)["fractal_dimension"])
 
 
 def test_fractal_dimension():
@@ -163,39 +238,6 @@ def test_a_mark_takes_a_whole_tree_but_stops_where_two_vessels_run_together():
     assert at(marks, 85 + 60j, 85 + 140j, 415 + 60j, 415 + 140j) == [1, 0, 0, 0]
 
 
-def test_knudtsons_worked_example():
-    widths = [80, 60, 110, 70, 100, 90]
-    assert equivalent(widths, Mark.ARTERY) == pytest.approx(151.527, abs=5e-4)
-    assert equivalent(widths, Mark.VEIN) == pytest.approx(185.300, abs=5e-4)
-
-
-def test_crae_and_crve_take_each_of_the_six_widest_once():
-    # The widest vein forks within zone B, into branches that are wider than the sixth vein.
-    fork, outward = spoke_point(11, 260), np.exp(1j * np.angle(spoke_point(11) - 400 - 400j))
-    curves = [curve for number, curve in enumerate(wheel()) if number != 11]
-    curves += [(straight(spoke_point(11, 110), fork), 17)]
-    curves += [(straight(fork, fork + 90 * outward * np.exp(turn)), 14) for turn in (0.5j, -0.5j)]
-    vessels = Vessels(drawn(curves, (800, 800)))
-    kinds = {spoke_point(n, 150): Mark(1 + n % 2) for n in range(len(WHEEL_WIDTHS))}
-    marks, field = marked(vessels, kinds), np.ones((800, 800), bool)
-    measured = measure(vessels, field, WHEEL_DISC, marks, ScaleSources(9))
-    row = measured.row()
-    assert row["crae_px"] == pytest.approx(equivalent(range(6, 12), Mark.ARTERY), rel=0.01)
-    assert row["crve_um"] == pytest.approx(9 * equivalent(range(12, 18), Mark.VEIN), rel=0.01)
-    assert row["avr"] == pytest.approx(row["crae_dd"] / row["crve_dd"])
-
-    def without(trunk):
-        marking = vessels.rejecting(trunk.points, True, marks)
-        marks.flat[marking.indices] = marking.values
-        return measure(vessels, field, WHEEL_DISC, marks)
-
-    measured = without(measured.used[0])
-    expected = equivalent([4, 6, 7, 8, 9, 10], Mark.ARTERY)
-    assert measured.row()["crae_px"] == pytest.approx(expected, rel=0.01)
-    measured = without(measured.used[0])
-    assert "crae_px" not in measured.row() and "5 of the 6 arteries" in measured.notes
-
-
 def test_a_zone_is_measured_over_what_is_visible():
     mask, field = drawn(wheel(), (800, 800)), np.ones((800, 800), bool)
     whole = row_of(mask, field, disc=WHEEL_DISC)
@@ -207,7 +249,7 @@ def test_a_zone_is_measured_over_what_is_visible():
     assert (whole["zone_b_visible_share"], half.row()["zone_b_visible_share"]) == (1, 0.5)
     expected = sum(WHEEL_WIDTHS[:7]) / (250 * np.pi)
     assert half.row()["zone_b_vessel_density"] == pytest.approx(expected, rel=0.02)
-    assert "50% is visible" in half.notes
+    assert "% of zone B is visible" in half.notes and "crae_px" not in half.row()
 
 
 @pytest.mark.parametrize(

@@ -91,14 +91,14 @@ def test_a_dozen_keys_give_crae_and_crve_and_a_vessel_can_be_left_out(wheel):
     place_disc(wheel)
     wheel.key("N", *"W" * 6, *"Q" * 6)
     assert "six widest" in wheel.window.status.hint.text()
-    crae = measured(wheel).equivalents["crae"]
+    crae = measured(wheel).value("crae")
     assert crae == pytest.approx(equivalent(range(6, 12), Mark.ARTERY), rel=0.01)
     assert f"CRAE {crae:.1f} px" in wheel.measurements.equivalents.text()
     wheel.key("0", "I")
     wheel.stroke(spoke(10), button=RIGHT)
-    assert "5 of the 6 arteries" in measured(wheel).notes
+    assert measured(wheel).row()["crae_vessels"] == 5
     wheel.click(wheel.vessel.reject)
-    assert measured(wheel).equivalents["crae"] == crae
+    assert measured(wheel).value("crae") == crae
 
 
 def test_one_click_marks_a_vessel_and_the_right_button_unmarks_it(wheel):
@@ -106,7 +106,8 @@ def test_one_click_marks_a_vessel_and_the_right_button_unmarks_it(wheel):
     wheel.stroke(spoke(9))
     spot = wheel.at(spoke(9, 340))
     assert np.abs(wheel.screen()[spot.y(), spot.x()] - ARTERY_COLOUR).max() < 45
-    assert measured(wheel).row()["artery_mean_width_px"] == pytest.approx(WHEEL_WIDTHS[9], abs=0.3)
+    share = WHEEL_WIDTHS[9] / sum(WHEEL_WIDTHS)
+    assert measured(wheel).known_share == pytest.approx(share, abs=0.01)
     wheel.stroke(spoke(9), button=RIGHT)
     assert not wheel.annotation.marks.any()
 

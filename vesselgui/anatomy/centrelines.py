@@ -71,6 +71,11 @@ class Centrelines:
         return np.column_stack([self.line.real, self.line.imag])
 
     @cached_property
+    def pixels(self) -> Floats:
+        """2 × points: the column and row of each point's pixel on the skeleton."""
+        return np.ascontiguousarray(self.graph.points[self.segments.pixels].T, np.int32)
+
+    @cached_property
     def steps(self) -> Floats:
         """The distance from the point before; zero at a segment's first point."""
         return _steps(self.line, self.segments)
@@ -105,7 +110,7 @@ class Centrelines:
         return self.points[self.segments.span(segment)]
 
     def at_points(self, layer: Levels) -> Levels:
-        columns, rows = self.graph.points[self.segments.pixels].T
+        columns, rows = self.pixels
         return layer[rows, columns]
 
     def segment_near(self, point: Floats, snap: float) -> int | None:
@@ -114,6 +119,29 @@ class Centrelines:
         if not len(gaps) or gaps.min() > snap:
             return None
         return int(self.segments.of_point[gaps.argmin()])
+
+
+def sampled(
+    picture: Floats,
+    origins: Floats,
+    strides: Floats,
+    multiples: Floats,
+    interpolation: int,
+    outside: float | None = None,
+) -> Floats:
+    """Origins × multiples: the picture along a ray from each origin.
+
+    Beyond the picture the value is `outside`, or else that of the nearest pixel.
+    """
+    rays: Floats = np.outer(strides.astype(np.complex64), multiples.astype(np.float32))
+    rays += origins.astype(np.complex64)[:, None]
+    places = rays.view(np.float32).reshape(len(rays), len(multiples), 2)
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    result = np.empty(rays.shape, picture.dtype)
+    for row in range(0, len(rays), REMAP_ROWS):
+        rows = slice(row, row + REMAP_ROWS)
+        cv2.remap(picture, places[rows], None, interpolation, result[rows], border, (outside or 0,))
+    return result
 
 
 def _without_pinholes(mask: Mask) -> Mask:
@@ -159,14 +187,7 @@ def _directions(line: Floats, segments: Segments) -> Floats:
 def _to_edge(shades: Levels, origins: Floats, directions: Floats, reach: Floats) -> Floats:
     """How far the vessel extends from each origin, at most `reach`."""
     shares = (np.arange(SAMPLES, dtype=np.float32) + 0.5) / SAMPLES
-    rays = origins.astype(np.complex64)[:, None] + np.outer(
-        (directions * reach).astype(np.complex64), shares
-    )
-    places = rays.view(np.float32).reshape(len(rays), SAMPLES, 2)
-    profiles = np.vstack([
-        cv2.remap(shades, places[row : row + REMAP_ROWS], None, cv2.INTER_LINEAR)
-        for row in range(0, len(places), REMAP_ROWS)
-    ])  # fmt: skip
+    profiles = sampled(shades, origins, directions * reach, shares, cv2.INTER_LINEAR, 0)
     # Once the profile has fallen, what follows is a neighbouring vessel.
     lowest = np.minimum.accumulate(np.ascontiguousarray(profiles.T))
     total = np.where(lowest < 128, lowest, profiles.T).sum(0, dtype=np.int32)

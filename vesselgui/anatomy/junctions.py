@@ -24,7 +24,7 @@ class Junctions:
         segments = lines.segments
         self.junction_of: list[int] = segments.junctions.ravel().tolist()
         self.widths: list[float] = lines.segment_widths.tolist()
-        self._headings: list[complex] = _headings(lines).ravel().tolist()
+        self.headings: list[complex] = _headings(lines).ravel().tolist()
         self.arms: list[list[int]] = [[] for _ in segments.reaches]
         for arm, junction in enumerate(self.junction_of):
             if junction != TIP:
@@ -51,7 +51,7 @@ class Junctions:
         return [] if junction == TIP else [other for other in self.arms[junction] if other != arm]
 
     def turn(self, entering: int, leaving: int) -> float:
-        return abs(cmath.phase(-self._headings[leaving] / self._headings[entering]))
+        return abs(cmath.phase(-self.headings[leaving] / self.headings[entering]))
 
     def _try_crossing(self, junctions: list[int], arms: list[int], bridge: int | None) -> None:
         a, b, c, d = arms

@@ -11,6 +11,7 @@ from vesselgui.anatomy.centrelines import Centrelines
 from vesselgui.anatomy.disc import Disc
 from vesselgui.anatomy.following import Follower
 from vesselgui.anatomy.junctions import Junctions
+from vesselgui.anatomy.strands import Strands
 from vesselgui.imaging.geometry import Floats, Levels, Mask
 from vesselgui.imaging.marks import Mark, MarkChange
 
@@ -24,6 +25,15 @@ class Vessels:
         self.mask = mask
         self.lines = Centrelines.of(mask)
         self.junctions = Junctions(self.lines)
+
+    @cached_property
+    def strands(self) -> Strands:
+        return Strands.of(self.lines, self.junctions)
+
+    @cached_property
+    def pixels(self) -> Floats:
+        """The flat index of every vessel pixel."""
+        return np.flatnonzero(self.mask)
 
     @cached_property
     def territory(self) -> tuple[Floats, Floats]:
@@ -82,12 +92,6 @@ class Vessels:
             changes |= shared
         pixels, points = self._pixels_of(changes)
         return MarkChange(pixels, values[points] | (marks.reshape(-1)[pixels] & REJECTED))
-
-    def rejecting(self, points: Floats, rejected: bool, marks: Levels) -> MarkChange:
-        chosen = np.zeros(len(self.lines.line), bool)
-        chosen[points] = True
-        pixels = self._pixels_of(chosen)[0]
-        return MarkChange(pixels, marks.reshape(-1)[pixels] & CROSSING | REJECTED * rejected)
 
     def painted(self, by_segment: Levels) -> Levels:
         """A picture in which each vessel has its segment's value."""

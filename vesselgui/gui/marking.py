@@ -12,8 +12,8 @@ from vesselgui.gui.measuring import Measuring
 from vesselgui.gui.session import Session
 from vesselgui.imaging.geometry import Floats
 from vesselgui.imaging.marks import Mark
-from vesselgui.measure.calibre import Trunk, still_to_mark
 from vesselgui.measure.measurements import Measurements
+from vesselgui.measure.trunks import Trunk
 
 DIAMETERS_SHOWN = 4
 
@@ -46,16 +46,16 @@ class Marking(QObject):
             self.said.emit("Zone B needs the optic disc. Press C and click on its middle.")
             return
         kinds = measured.vessels.kinds(image.annotation.marks)
-        unmarked, enough = still_to_mark(measured.trunks, kinds)
+        unmarked = measured.to_check(kinds=kinds)
         for trunk in unmarked:
-            course = measured.vessels.lines.points[trunk.points]
+            course = trunk.course
             if not any(np.abs(course - point).sum(1).min() < 2 for point in self._passed):
                 self._offer(measured, trunk)
                 return
         self.stop()
         self.said.emit(
             "The six widest arteries and veins are marked."
-            if enough and not unmarked
+            if not unmarked
             else "That was the last vessel of zone B. N starts again with those that you skipped."
         )
 
@@ -74,7 +74,7 @@ class Marking(QObject):
             for trunk in measured.trunks:
                 if trunk.rejected or trunk in measured.used:
                     tint = "#101010" if trunk.rejected else "warning"
-                    lines += [Line(part, tint, 1.5) for part in _parts(measured, trunk)]
+                    lines.append(Line(trunk.course, tint, 1.5))
             lines += [] if self.inspected is None else [Line(self.inspected, width=2)]
             if self.offered:
                 lines += _brackets(*self.offered)
@@ -83,7 +83,8 @@ class Marking(QObject):
 
     def _offer(self, measured: Measurements, trunk: Trunk) -> None:
         canvas, disc = self._canvas, measured.disc
-        middle = measured.vessels.lines.points[trunk.points[len(trunk.points) // 2]]
+        assert disc
+        middle = trunk.middle
         if not self.offered:
             canvas.look_at(
                 disc.centre, float(canvas.screen_size.min()) / (DIAMETERS_SHOWN * disc.diameter)
@@ -105,22 +106,13 @@ class Marking(QObject):
             self.draw()
 
 
-def _parts(measured: Measurements, trunk: Trunk) -> list[Floats]:
-    lines = measured.vessels.lines
-    breaks = (np.diff(trunk.points) > 1) | (np.diff(lines.segments.of_point[trunk.points]) > 0)
-    return np.split(lines.points[trunk.points], np.flatnonzero(breaks) + 1)
-
-
 def _brackets(measured: Measurements, trunk: Trunk) -> list[Line]:
     """A line along each side, which leaves the vessel's own colour to be seen."""
     lines = []
-    for part in _parts(measured, trunk):
+    for part in [trunk.course]:
         along = part[-1] - part[0]
         aside = (
-            along[::-1]
-            * (1, -1)
-            / max(np.hypot(*along), 1)
-            * (trunk.width + measured.disc.diameter / 40)
+            along[::-1] * (1, -1) / max(np.hypot(*along), 1) * (trunk.width + trunk.radii[0] / 40)
         )
         lines += [Line(part + side * aside, "accent", 2) for side in (1, -1)]
     return lines

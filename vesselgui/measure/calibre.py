@@ -1,35 +1,56 @@
-"""The central retinal artery and vein equivalents (Knudtson et al., Curr. Eye Res. 27, 2003)."""
+"""The central retinal artery and vein equivalents (Knudtson et al., Curr. Eye Res. 27, 2003).
+
+They are worked out on each of many circles through zone B, and the median circle counts. A fork
+or a crossing then spoils a few circles at most, and never drops a vessel.
+"""
 
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from vesselgui.anatomy.disc import Disc
-from vesselgui.anatomy.graph import components
-from vesselgui.anatomy.vessels import Vessels
-from vesselgui.imaging.geometry import Floats, Levels
+from vesselgui.anatomy.centrelines import sampled
+from vesselgui.anatomy.disc import ZONES, Disc
+from vesselgui.imaging.geometry import Floats, Mask
 from vesselgui.imaging.marks import Mark
+from vesselgui.measure.trunks import Trunk
 
-NEEDED = 6  # vessels of each kind
-LEAST_VISIBLE = 0.9  # of zone B
 BRANCHING = {Mark.ARTERY: 0.88, Mark.VEIN: 0.95}
-SHORTEST = 0.04  # disc diameters of clear vessel that a width is taken from
+PLURALS = {Mark.ARTERY: "arteries", Mark.VEIN: "veins"}
+CIRCLES, FEWEST_CIRCLES = 21, 7
+LEAST_VISIBLE = 0.9  # of a circle, or of its temporal arc
+UNKNOWN_EFFECT = 1.1  # an equivalent is withheld if vessels of unknown kind could raise it so
 
 
-@dataclass(frozen=True, eq=False)
-class Trunk:
-    """A vessel in zone B, from where it enters to where it first branches."""
-
-    points: Floats  # indices into the centrelines
-    segment: int  # the one that holds most of it
-    width: float
+class Rule(NamedTuple):
+    label: str
     kind: Mark
-    rejected: bool
+    fewest: int
+    most: int
+    half_arc: float = math.pi  # to each side of the temporal direction
+
+    @property
+    def is_temporal(self) -> bool:
+        return self.half_arc < math.pi
+
+
+TEMPORAL_ARC = math.radians(105)
+RULES = {
+    "crae": Rule("CRAE", Mark.ARTERY, 4, 6),
+    "crve": Rule("CRVE", Mark.VEIN, 4, 6),
+    "temporal_crae": Rule("temporal CRAE", Mark.ARTERY, 2, 2, TEMPORAL_ARC),
+    "temporal_crve": Rule("temporal CRVE", Mark.VEIN, 2, 2, TEMPORAL_ARC),
+}
+
+
+class Equivalent(NamedTuple):
+    value: float  # pixels
+    trunks: list[Trunk]  # those on the median circle, the widest first
+    radius: float  # of that circle, in pixels
 
 
 def equivalent(widths: Iterable[float], kind: Mark) -> float:
@@ -41,74 +62,43 @@ def equivalent(widths: Iterable[float], kind: Mark) -> float:
     return left[0]
 
 
-def widest(trunks: list[Trunk], kind: Mark) -> list[Trunk]:
-    return [trunk for trunk in trunks if trunk.kind == kind and not trunk.rejected][:NEEDED]
+def find_equivalent(
+    rule: Rule, trunks: list[Trunk], disc: Disc, field: Mask, temporal: complex = 1
+) -> Equivalent | str:
+    """The equivalent, or why there is none. `trunks` go from wide to thin."""
+    inner, outer = ZONES["zone_b"]
+    radii = (inner + (outer - inner) * (np.arange(CIRCLES) + 0.5) / CIRCLES) * disc.diameter
+    turns = temporal * np.exp(1j * np.linspace(-rule.half_arc, rule.half_arc, 120))
+    centres = np.full(len(turns), complex(disc.x, disc.y))
+    visible = sampled(field.view(np.uint8), centres, turns, radii, cv2.INTER_NEAREST, 0).mean(0)
+    radii = radii[visible >= LEAST_VISIBLE]
+    if len(radii) < FEWEST_CIRCLES:
+        part = "the temporal side of zone B" if rule.is_temporal else "zone B"
+        return f"only {math.floor(100 * visible.mean())}% of {part} is visible"
 
-
-def still_to_mark(trunks: list[Trunk], kinds: Levels) -> tuple[list[Trunk], bool]:
-    """The unmarked trunks that could be among the widest, and whether enough are marked.
-
-    `kinds` are the segments' marks now, which may be newer than the trunks' own.
-    """
-    wider, unmarked = Counter[int](), []
-    for trunk in trunks:
-        if not trunk.rejected:
-            wider[kinds[trunk.segment]] += 1
-            unmarked += [trunk] * (not kinds[trunk.segment])
-        if all(wider[kind] >= NEEDED for kind in BRANCHING):
-            return unmarked, True
-    return unmarked, False
-
-
-def find_trunks(vessels: Vessels, disc: Disc, marks: Levels) -> list[Trunk]:
-    """Each vessel of zone B once, the widest first."""
-    lines, junctions, segments = vessels.lines, vessels.junctions, vessels.lines.segments
-    in_zone, distances = disc.in_zone("zone_b", lines.points), disc.distances(lines.points)
-    kinds, point_marks = vessels.kinds(marks), lines.at_points(marks)
-    ends = segments.ends.ravel()
-
-    # A chain is a vessel through its crossings, up to a branch point.
-    across = [
-        (arm // 2, other // 2)
-        for arm, other in junctions.opposite.items()
-        if in_zone[ends[arm]] and kinds[arm // 2] | kinds[other // 2] != Mark.CROSSING
+    bearings = [np.angle(complex(*(trunk.middle - disc.centre)) / temporal) for trunk in trunks]
+    eligible = [
+        trunk
+        for trunk, bearing in zip(trunks, bearings, strict=True)
+        if abs(bearing) <= rule.half_arc and not trunk.rejected
     ]
-    chain_of = components(np.array(across, int), segments.count)
-    bridges = {bridge for _, bridge in junctions.crossings}
-    chains = defaultdict(list)
-    for segment in set(segments.of_point[in_zone].tolist()) - bridges:
-        chains[chain_of[segment]].append(segment)
-    zone = np.flatnonzero(in_zone)
-    chain_of_point = chain_of[segments.of_point[zone]]
-    points = {chain: zone[chain_of_point == chain] for chain in chains}
+    found = _median_circle(rule, [t for t in eligible if t.kind == rule.kind], radii)
+    where = "on the temporal side of zone B" if rule.is_temporal else "in zone B"
+    if not found:
+        return f"fewer than {rule.fewest} {PLURALS[rule.kind]} are known {where}"
+    at_most = _median_circle(rule, [t for t in eligible if t.kind in (rule.kind, Mark.NONE)], radii)
+    if at_most and at_most.value > UNKNOWN_EFFECT * found.value:
+        return f"a wide vessel {where} is of unknown kind"
+    return found
 
-    def course(chain: int) -> tuple[float, float]:
-        return distances[points[chain]].min(), distances[points[chain]].mean()
 
-    trunks: list[Trunk] = []
-    counted: dict[int, Mark] = {}  # chains that were measured, or that stem from one that was
-    for chain in sorted(chains, key=course):
-        own = points[chain]
-        segment = int(np.bincount(segments.of_point[own]).argmax())
-        kind = Mark(int(kinds[segment]))
-        forks = [
-            arm
-            for member in chains[chain]
-            for arm in (2 * member, 2 * member + 1)
-            if in_zone[ends[arm]] and arm not in junctions.opposite
-            # At its far end it only runs into another vessel.
-            if distances[ends[arm]] < distances[own].max() - SHORTEST
-            or len(own) < SHORTEST * disc.diameter
-        ]
-        relatives = {chain_of[other // 2] for arm in forks for other in junctions.beside(arm)}
-        parents = [counted[relative] for relative in relatives if relative in counted]
-        if stems := [parent for parent in parents if kind in (parent, Mark.NONE)]:
-            counted[chain] = stems[0]
-            continue
-        clear = own[lines.clear[own]]
-        width = float(np.median(lines.widths[clear])) if len(clear) else math.inf
-        if lines.steps[clear].sum() >= max(SHORTEST * disc.diameter, width):
-            rejected = np.mean(point_marks[own] & Mark.REJECTED.value > 0) > 0.5
-            trunks.append(Trunk(own, segment, width, kind, bool(rejected)))
-            counted[chain] = kind
-    return sorted(trunks, key=lambda trunk: -trunk.width)
+def _median_circle(rule: Rule, trunks: list[Trunk], radii: Floats) -> Equivalent | None:
+    circles = []
+    for radius in radii.tolist():
+        widest = [t for t in trunks if t.radii[0] < radius <= t.radii[1]][: rule.most]
+        if len(widest) >= rule.fewest:
+            value = equivalent([trunk.width for trunk in widest], rule.kind)
+            circles.append(Equivalent(value, widest, radius))
+    if len(circles) < FEWEST_CIRCLES:
+        return None
+    return sorted(circles, key=lambda circle: circle.value)[len(circles) // 2]

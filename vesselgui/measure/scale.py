@@ -22,8 +22,12 @@ class Scale(NamedTuple):
     source: str = "none"
     question: str = ""
 
+    @property
+    def is_assumed(self) -> bool:
+        return self.source.startswith("assumed")
 
-def choose_scale(sources: ScaleSources, disc: Disc) -> Scale:
+
+def choose_scale(sources: ScaleSources, disc: Disc | None) -> Scale:
     if sources.user:
         return Scale(sources.user, "user", _question("Your scale", sources.user, disc))
     question = _question("The DICOM scale", sources.dicom, disc) if sources.dicom else ""
@@ -36,7 +40,7 @@ def choose_scale(sources: ScaleSources, disc: Disc) -> Scale:
     return Scale(question=question)
 
 
-def _question(subject: str, scale: float, disc: Disc) -> str:
+def _question(subject: str, scale: float, disc: Disc | None) -> str:
     if not disc or POSSIBLE_DISCS[0] <= scale * disc.diameter <= POSSIBLE_DISCS[1]:
         return ""
     return (

@@ -17,7 +17,8 @@ from vesselgui.io.files import write_picture
 from vesselgui.io.folders import LABEL_ENDING, find_masks
 from vesselgui.io.photographs import read_image
 from vesselgui.io.tables import write_table
-from vesselgui.measure.measurements import MEASURED, Measurements, measure
+from vesselgui.measure.columns import MEASURED
+from vesselgui.measure.measurements import Measurements, measure
 from vesselgui.metrics.agreement import Agreement
 from vesselgui.metrics.overlap import Confusion, centreline_dice, dice, mean_of_defined
 from vesselgui.project.linking import SUFFIX

@@ -17,7 +17,7 @@ from vesselgui.io.tables import (
     read_lines,
     write_lines,
 )
-from vesselgui.measure.measurements import CONTEXT, MEASURED, PER_VESSEL
+from vesselgui.measure.columns import CONTEXT, DETAIL, MAIN, PER_VESSEL
 from vesselgui.prefetch import ahead
 from vesselgui.project.models import LOCKED
 from vesselgui.project.project import Project
@@ -30,8 +30,9 @@ from vesselgui.workflows.readings import MeasuredImage, MeasureOptions, review_o
 
 COLUMNS = [
     *("image", "status", "notes", "state", "reader", "time", "patient", "eye", "visit"),
+    *MAIN,
     *Provenance.__struct_fields__,
-    *("focus_score", "exposure_score", "doubt_score", *CONTEXT, *MEASURED, "source_version"),
+    *("focus_score", "exposure_score", "doubt_score", *CONTEXT, *DETAIL, "source_version"),
 ]
 VESSEL_COLUMNS = ["image", *PER_VESSEL]
 REMEMBERED = "status", "source_version", "starting_point", "model", "model_hash", "threshold"

@@ -11,19 +11,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch
 
-from vesselgui.anatomy.disc import ZONES
-from vesselgui.imaging.geometry import as_bytes, resized
+from vesselgui.anatomy.disc import ZONES, Disc
+from vesselgui.imaging.geometry import RGB, Box, Levels, as_bytes, resized
 from vesselgui.imaging.marks import KINDS, Mark
 from vesselgui.imaging.views import MARK_COLOURS, VESSEL_COLOUR
 from vesselgui.measure import wording
-from vesselgui.measure.measurements import PLURALS
+from vesselgui.measure.calibre import PLURALS
+from vesselgui.measure.measurements import Measurements
 from vesselgui.measure.regions import REGIONS
 from vesselgui.workflows.plots import save_figure
 from vesselgui.workflows.readings import MeasuredImage
 
 A4 = 8.27, 11.69  # inches
-LEFT, RIGHT, LINE = 0.07, 0.93, 0.0185  # shares of the page
-PICTURE_SIDE = 1100
+LEFT, RIGHT, LINE = 0.07, 0.93, 0.0155  # shares of the page
+PICTURE_SIDE = 800
+CLOSE_UP = 1.7  # disc diameters from the disc's centre to the close-up's edge
+LISTED = 8  # vessels in each column of the list
+EDGE_COLOUR = "#fae23c"
 QUIET = "#555555"
 # For names in Chinese, Japanese and Korean, which matplotlib's own font lacks.
 SYSTEM_FONTS = "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "Noto Sans CJK JP"
@@ -46,12 +50,14 @@ def write_report(path: Path, reading: MeasuredImage) -> None:
             reader = f" Last worked on by {_printable(facts['reader'])}." * bool(facts["reader"])
             draft = f"DRAFT: this mask has not been approved.{reader}"
             page.text(LEFT, 0.915, draft, size=10, color="#b3261e", weight="bold")
-        _draw_picture(page.add_axes((LEFT, 0.455, RIGHT - LEFT, 0.445)), reading)
-        page.text(LEFT, 0.405, wording.equivalents_text(measured), size=12, weight="bold")
-        bottom = _draw_table(page, reading, top=0.372)
+        _draw_pictures(page, reading)
+        page.text(LEFT, 0.672, wording.equivalents_text(measured), size=12, weight="bold")
+        page.text(LEFT, 0.652, wording.temporal_text(measured), size=10)
+        _draw_trunks(page, measured, top=0.627)
+        bottom = _draw_table(page, measured, top=0.475)
         lines = [
             f"{wording.disc_text(measured)}. {wording.scale_text(measured)}.",
-            _origin(facts),
+            f"{_origin(facts)} {wording.widths_text(measured)}.",
             measured.notes,
         ]
         text = "\n".join(textwrap.fill(line, 112) for line in lines)
@@ -92,58 +98,101 @@ def _origin(facts: dict[str, Any]) -> str:
     return f"Model {model}, threshold {facts['threshold']:g}."
 
 
-def _draw_picture(axes: Axes, reading: MeasuredImage) -> None:
-    measured, (rows, columns) = reading.measured, reading.photograph.pixels.shape[:2]
-    scale = min(1, PICTURE_SIDE / max(rows, columns))
-    shape = round(rows * scale), round(columns * scale)
-    picture = resized(reading.photograph.pixels, shape).astype(np.float32)
+def _draw_pictures(page: Figure, reading: MeasuredImage) -> None:
+    """The photograph as it is, then with its vessels, then zone B with the measured edges."""
+    measured, pixels = reading.measured, reading.photograph.pixels
+    side = (RIGHT - LEFT - 0.02) / 3
+    plain, marked, close = (
+        page.add_axes((LEFT + place * (side + 0.01), 0.708, side, side * A4[0] / A4[1]))
+        for place in range(3)
+    )
+    # Dark margins would leave the retina small on the page.
+    lit = Box.of_mask(pixels[..., 0] > 12)
+    box = Box.whole(pixels.shape) if lit.is_empty else lit
+    picture = _shrunk(pixels, box)
+    _show(plain, picture, box)
+
     kinds = measured.marks & Mark.CROSSING.value
     colours = MARK_COLOURS if kinds.any() else {"Vessel": VESSEL_COLOUR}
+    tinted = picture.astype(np.float32)
     for kind, colour in enumerate(colours.values()):
-        cover = resized(as_bytes(measured.vessels.mask & (kinds == kind)), shape)[..., None]
-        picture += (np.array(colour, np.float32) - picture) * (cover * np.float32(0.8 / 255))
-    extent = -0.5, columns - 0.5, rows - 0.5, -0.5
-    axes.imshow(picture.astype(np.uint8), extent=extent, interpolation="none")
+        cover = _shrunk(as_bytes(measured.vessels.mask & (kinds == kind)), box)[..., None]
+        tinted += (np.array(colour, np.float32) - tinted) * (cover * np.float32(0.8 / 255))
+    _show(marked, tinted.astype(np.uint8), box)
+    if measured.fovea is not None:
+        marked.plot(*measured.fovea, "+", color="white", markersize=7)
     key = [Patch(fc=np.divide(c, 255), ec=QUIET, label=name) for name, c in colours.items()]
+    if measured.used:
+        key.append(Patch(fc=EDGE_COLOUR, ec=QUIET, label="Measured edges"))
+    page.legend(
+        handles=key, loc="upper right", bbox_to_anchor=(RIGHT, 0.71), ncols=5, frameon=False
+    )
+
+    close.set_axis_off()
     if disc := measured.disc:
-        axes.plot(*disc.outline().T, color="white", linewidth=0.9)
-        for radius in {radius for radii in ZONES.values() for radius in radii}:
-            ring = Circle((disc.x, disc.y), radius * disc.diameter, fill=False, color="white")
-            axes.add_patch(ring).set(linestyle="--", linewidth=0.7)
-        for zone, (_, outer) in ZONES.items():
-            side = 1 if disc.x < columns / 2 else -1
-            place = disc.x + side * (outer - 0.25) * disc.diameter, disc.y
-            axes.text(*place, REGIONS[zone][-1], color="white", ha="center", size=11, clip_on=True)
-    for trunk in measured.used:
-        axes.plot(
-            *measured.vessels.lines.points[trunk.points].T, ".", color="#fae23c", markersize=0.5
-        )
-    key += [Patch(fc="#fae23c", ec=QUIET, label="For CRAE and CRVE")] * bool(measured.used)
-    axes.legend(handles=key, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=5, frameon=False)
-    axes.set(xlim=extent[:2], ylim=extent[2:])
+        _draw_zones(marked, disc)
+        box = Box.around([disc.centre]).grown(int(CLOSE_UP * disc.diameter)).clipped(pixels.shape)
+        _show(close, _shrunk(pixels, box), box)
+        _draw_zones(close, disc)
+        for trunk, name, *_ in wording.trunk_rows(measured):
+            if measured.uses(trunk):
+                close.plot(*trunk.edges.reshape(-1, 2).T, ".", color=EDGE_COLOUR, ms=0.7, mew=0)
+                x, y = disc.centre + (trunk.middle - disc.centre) * 0.85 / disc.distances(
+                    trunk.middle
+                )
+                short = name[0] + name.split()[-1]
+                close.text(x, y, short, c="white", size=5, ha="center", va="center", clip_on=True)
+
+
+def _shrunk(picture: Levels, box: Box) -> Levels:
+    scale = min(1, PICTURE_SIDE / max(box.shape))
+    return resized(picture[box.slices], (round(box.shape[0] * scale), round(box.shape[1] * scale)))
+
+
+def _show(axes: Axes, picture: RGB, box: Box) -> None:
+    left, top, right, bottom = np.array(box) - 0.5
+    axes.imshow(picture, extent=(left, right, bottom, top), interpolation="none")
+    axes.set(xlim=(left, right), ylim=(bottom, top))
     axes.set_axis_off()
 
 
-def _draw_table(page: Figure, reading: MeasuredImage, top: float) -> float:
+def _draw_zones(axes: Axes, disc: Disc) -> None:
+    axes.plot(*disc.outline().T, color="white", linewidth=0.6)
+    for radius in {radius for radii in ZONES.values() for radius in radii}:
+        ring = Circle((disc.x, disc.y), radius * disc.diameter, fill=False, color="white")
+        axes.add_patch(ring).set(linestyle="--", linewidth=0.4)
+
+
+def _draw_trunks(page: Figure, measured: Measurements, top: float) -> None:
+    rows = wording.trunk_rows(measured)
+    for left, kind in zip((LEFT, 0.5), KINDS.values(), strict=True):
+        own = [cells for trunk, *cells in rows if trunk.kind == kind]
+        if len(own) > LISTED + 1:
+            own[LISTED:] = [[f"and {len(own) - LISTED} more", "", ""]]
+        for line, (name, width, use) in enumerate(own):
+            page.text(left, top - line * LINE, name)
+            page.text(left + 0.16, top - line * LINE, width, ha="right")
+            page.text(left + 0.18, top - line * LINE, use, color=QUIET)
+
+
+def _draw_table(page: Figure, measured: Measurements, top: float) -> float:
     """Return where it ends."""
     titles = {"": "All vessels"} | {
         kind: PLURALS[mark].capitalize() for kind, mark in KINDS.items()
     }
-    first, step = 0.305, (RIGHT - 0.305) / 8
+    first, step = 0.335, (RIGHT - 0.335) / 8
     for group, (kind, title) in enumerate(titles.items()):
-        if ("", kind) not in reading.measured.summaries:
+        if not any((region, kind) in measured.summaries for region in REGIONS):
             continue
         page.text(first + (3 * group + 0.6) * step, top, title, ha="center", weight="bold")
-        table = [["", *REGIONS.values()], *wording.table_of(reading.measured, kind)]
+        overall = wording.overall_rows(measured, kind)
+        table = [["", *REGIONS.values()], *wording.table_of(measured, kind), *map(list, overall)]
         for line, (name, *cells) in enumerate(table, 1):
-            bottom = top - line * LINE
-            page.text(LEFT, bottom, name * (not group))
+            height = top - line * LINE
+            if not kind:
+                page.text(LEFT, height, name)
+                bottom = height
             for column, cell in enumerate(cells, 3 * group):
-                page.text(
-                    first + column * step,
-                    bottom,
-                    cell,
-                    ha="right",
-                    color=QUIET if line == 1 else "black",
-                )
+                colour = QUIET if line == 1 else "black"
+                page.text(first + column * step, height, cell, ha="right", color=colour)
     return bottom

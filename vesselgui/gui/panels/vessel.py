@@ -11,9 +11,9 @@ from vesselgui.gui.measuring import Measuring
 from vesselgui.gui.plot import Plot
 from vesselgui.gui.session import Session
 from vesselgui.gui.widgets import button, column, label, yielding
-from vesselgui.measure.calibre import Trunk
 from vesselgui.measure.measurements import Measurements
 from vesselgui.measure.shape import segment_tortuosities
+from vesselgui.measure.trunks import Trunk
 from vesselgui.measure.wording import MISSING, length_text
 
 INVITATION = "Press I and click a vessel to plot its width."
@@ -58,15 +58,12 @@ class VesselPanel(QWidget):
     def _trunk(self) -> Trunk | None:
         if not (measured := self._shown):
             return None
-        of_point = measured.vessels.lines.segments.of_point
-        return next((t for t in measured.trunks if self._segment in of_point[t.points]), None)
+        return next((t for t in measured.trunks if self._segment == t.segment), None)
 
     def _toggle_rejection(self) -> None:
         if self._shown and (trunk := self._trunk()) and (image := self._session.image):
             marks = image.annotation.marks
-            image.annotation.mark(
-                self._shown.vessels.rejecting(trunk.points, not trunk.rejected, marks)
-            )
+            image.annotation.mark(trunk.leaving_out(not trunk.rejected, marks))
 
     def _show(self, segment: int | None) -> None:
         measured, self._segment = self._measuring.measured, segment

@@ -1,0 +1,200 @@
+"""The vessels of zone B, each from one fork to the next, with their widths."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from vesselgui.anatomy.centrelines import Centrelines, sampled
+from vesselgui.anatomy.disc import ZONES, Disc
+from vesselgui.anatomy.profiles import find_edges, medians
+from vesselgui.anatomy.reader_widths import ReaderWidth
+from vesselgui.anatomy.segments import TIP
+from vesselgui.anatomy.strands import Strands
+from vesselgui.anatomy.vessels import CROSSING, REJECTED, Vessels
+from vesselgui.imaging.geometry import RGB, Box, Floats, Levels, Mask
+from vesselgui.imaging.marks import Mark, MarkChange
+from vesselgui.imaging.shapes import ribbon
+from vesselgui.measure.regions import ring
+
+# All in disc diameters.
+MARGIN = 0.2  # around zone B, so that a vessel's cut ends lie outside it
+GAP = 0.25  # a vessel is followed across another, or across a break in the mask, this far
+SHORTEST = 0.04  # of vessel that a width is taken from
+MAJOR_BRANCH = (
+    0.6  # of the widest arm's width; a thinner branch leaves its vessel as wide as it was
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Trunk:
+    """Places and widths are in photograph pixels."""
+
+    kind: Mark
+    course: Floats  # points × (x, y)
+    edges: Floats  # cross-sections × 2 × (x, y)
+    width: float
+    radii: tuple[float, float]  # its least and greatest distance from the disc's centre
+    rejected: bool
+    lines: Centrelines  # of the whole mask
+    adjusted: bool = False
+
+    @property
+    def middle(self) -> Floats:
+        return self.course[len(self.course) // 2]
+
+    @cached_property
+    def segment(self) -> int:
+        """The one of the whole mask's segments that holds most of it."""
+        probes = self.course[:: max(1, len(self.course) // 7)] @ (1, 1j)
+        nearest = np.abs(self.lines.line - probes[:, None]).argmin(1)
+        return int(np.bincount(self.lines.segments.of_point[nearest]).argmax())
+
+    def distance_to(self, point: Sequence[float] | Floats) -> float:
+        return float(np.hypot(*(self.course - point).T).min())
+
+    def leaving_out(self, rejected: bool, marks: Levels) -> MarkChange:
+        """The change to the reader's marks that leaves this vessel out, or takes it back."""
+        # Taking it back must also clear what was left out along a slightly different course.
+        reach = self.width / 3 + 1 if rejected else self.width / 2 + self.lines.smoothing
+        box, covered = ribbon(self.course, np.full(len(self.course), reach))
+        rows, columns = (np.argwhere(covered) + box.origin[::-1]).T
+        inside = (rows >= 0) & (rows < marks.shape[0]) & (columns >= 0) & (columns < marks.shape[1])
+        pixels = rows[inside] * marks.shape[1] + columns[inside]
+        values = marks.reshape(-1)[pixels]
+        return MarkChange(pixels, values | REJECTED if rejected else values & ~np.uint8(REJECTED))
+
+    def with_width(self, width: float) -> Trunk:
+        middles = self.edges.mean(1, keepdims=True)
+        halves = self.edges - middles
+        halves *= width / 2 / np.linalg.norm(halves, axis=2, keepdims=True).clip(1e-6)
+        return replace(self, width=width, edges=middles + halves, adjusted=True)
+
+
+def find_trunks(
+    vessels: Vessels,
+    disc: Disc,
+    marks: Levels,
+    photograph: RGB | None = None,
+    reader_widths: Sequence[ReaderWidth] = (),
+) -> list[Trunk]:
+    """The widest first. Without the photograph, the widths are the mask's."""
+    inner, outer = (radius * disc.diameter for radius in ZONES["zone_b"])
+    margin = MARGIN * disc.diameter
+    box, near = ring(disc.centre, inner - margin, outer + margin, marks.shape)
+    near &= vessels.mask[box.slices]
+    if not near.any():
+        return []
+    zone = _Zone(vessels.lines, disc, box, near, marks[box.slices], photograph)
+    trunks = [trunk for kind in (Mark.ARTERY, Mark.VEIN, Mark.NONE) for trunk in zone.trunks(kind)]
+    for given in reader_widths:
+        if trunk := trunk_near(trunks, given[:2], 1):
+            trunks[trunks.index(trunk)] = trunk.with_width(given.width)
+    return sorted(trunks, key=lambda trunk: -trunk.width)
+
+
+def trunk_near(trunks: list[Trunk], point: Sequence[float] | Floats, snap: float) -> Trunk | None:
+    """The one whose centreline is nearest, among those whose edge is within `snap` pixels."""
+    within = [trunk for trunk in trunks if trunk.distance_to(point) <= trunk.width / 2 + snap]
+    return min(within, key=lambda trunk: trunk.distance_to(point), default=None)
+
+
+@dataclass(frozen=True)
+class _Zone:
+    """Zone B and its margin. `mask` and `marks` show `box`."""
+
+    lines: Centrelines
+    disc: Disc
+    box: Box
+    mask: Mask
+    marks: Levels
+    photograph: RGB | None
+
+    def trunks(self, kind: Mark) -> Iterator[Trunk]:
+        """Each kind is thinned alone, which parts an artery and a vein that touch."""
+        own = self.marks & kind.value > 0 if kind else self.marks & CROSSING == 0
+        own &= self.mask
+        if not own.any():
+            return
+        part, diameter = Vessels(own), self.disc.diameter
+        strands = Strands.of(part.lines, part.junctions, GAP * diameter)
+        points = strands.points + self.box.origin
+        in_zone = self.disc.in_zone("zone_b", points)
+        firsts, lasts = strands.runs(in_zone, _major_forks(part, strands))
+        stretches = np.searchsorted(firsts, np.arange(len(points)), "right") - 1
+
+        places = np.flatnonzero(in_zone & strands.clear)
+        least = SHORTEST * diameter / (part.lines.smoothing / 2)
+        # A neighbour hides the background, so crowded places count only where there is no other.
+        alone = self._is_alone(strands, part.lines.widths[strands.source], places)
+        has_room = np.bincount(stretches[places], alone, len(firsts)) >= least
+        places = places[alone | ~has_room[stretches[places]]]
+        offsets = self._offsets(part.lines, strands, places, stretches[places])
+        seen = ~np.isnan(offsets).any(1)
+        places, offsets = places[seen], offsets[seen]
+        widths = medians(offsets.sum(1), stretches[places], len(firsts))
+        counts = np.bincount(stretches[places], minlength=len(firsts))
+        measured = counts >= np.maximum(least, widths / (part.lines.smoothing / 2))
+        edges = strands.line[places, None] + strands.directions[places, None] * offsets * (1j, -1j)
+        edges = np.stack([edges.real, edges.imag], 2) + self.box.origin
+
+        radii = self.disc.distances(points) * diameter
+        rejected = part.lines.at_points(self.marks)[strands.source] & REJECTED > 0
+        for stretch, first, last in _extended(strands, firsts, lasts, measured):
+            # It reaches to the next point, so that no circle slips between two stretches.
+            reach = radii[first - (not strands.opens[first]) : last + 1]
+            yield Trunk(
+                kind=kind,
+                course=points[first : last + 1],
+                edges=edges[stretches[places] == stretch],
+                width=float(widths[stretch]),
+                radii=(float(reach.min()), float(reach.max())),
+                rejected=bool(rejected[first : last + 1].mean() > 0.5),
+                lines=self.lines,
+            )
+
+    def _is_alone(self, strands: Strands, widths: Floats, places: Floats) -> Mask:
+        aside = 1j * strands.directions[places] * (widths[places] + 2)
+        flanks = np.array([-0.85, -0.65, 0.65, 0.85], np.float32)
+        mask = self.mask.view(np.uint8)
+        return sampled(mask, strands.line[places], aside, flanks, cv2.INTER_NEAREST).sum(1) == 0
+
+    def _offsets(
+        self, lines: Centrelines, strands: Strands, places: Floats, stretches: Floats
+    ) -> Floats:
+        widths = lines.widths[strands.source[places]]
+        if self.photograph is None:
+            return np.column_stack([widths, widths]) / 2
+        line = strands.line[places] + complex(*self.box.origin)
+        return find_edges(self.photograph, line, strands.directions[places], widths, stretches)
+
+
+def _major_forks(vessels: Vessels, strands: Strands) -> Mask:
+    """The points at which a strand has just passed a fork that changes its width."""
+    lines, junctions = vessels.lines, vessels.junctions
+    cuts = np.zeros(len(strands.line), bool)
+    segments = lines.segments.of_point[strands.source]
+    for place in np.flatnonzero((segments != np.roll(segments, 1)) & ~strands.opens).tolist():
+        before, after = (set(lines.segments.junctions[s]) for s in segments[place - 1 : place + 1])
+        for junction in (before & after) - {TIP}:
+            widths = [junctions.widths[arm // 2] for arm in junctions.arms[junction]]
+            if junctions.branch_points[junction] and min(widths) > MAJOR_BRANCH * max(widths):
+                cuts[place] = True
+    return cuts
+
+
+def _extended(
+    strands: Strands, firsts: Floats, lasts: Floats, measured: Mask
+) -> Iterator[tuple[int, int, int]]:
+    """Each measured stretch, with its ends once it takes in those that are too short."""
+    opens = (firsts != np.roll(lasts, 1) + 1) | strands.opens[firsts]
+    for run in np.split(np.arange(len(firsts)), np.flatnonzero(opens)[1:]):
+        own = run[measured[run]].tolist()
+        for place, stretch in enumerate(own):
+            first = firsts[stretch if place else run[0]]
+            last = firsts[own[place + 1]] - 1 if place + 1 < len(own) else lasts[run[-1]]
+            yield stretch, int(first), int(last)
