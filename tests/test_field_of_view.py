@@ -81,3 +81,21 @@ def test_a_blank_picture_is_refused(model, shade):
 def test_a_mask_is_not_taken_for_a_photograph(model):
     with pytest.raises(VesselError, match="is a mask"):
         model.predict(np.dstack([CIRCLE * np.uint8(255)] * 3))
+
+
+@pytest.mark.parametrize("grey", [False, True])
+@pytest.mark.parametrize("shade", [255, 200, 128, 70])
+@pytest.mark.parametrize(
+    "strip",
+    [Box(0, 0, 706, 24), Box(0, 670, 706, 706), Box(0, 0, 30, 706), Box(150, 681, 560, 706)],
+)
+def test_a_name_strip_that_touches_the_field_is_no_part_of_it(strip, shade, grey):
+    picture = np.ascontiguousarray(CLEAN[..., [1, 1, 1]] if grey else CLEAN.copy())
+    picture[strip.slices] = shade
+    cv2.putText(picture[strip.slices], "DOE, Jane  1961-02-03  OS", (8, 18), 0, 0.5, (0, 0, 0))
+    expected = CIRCLE.copy()
+    expected[strip.slices] = False
+    field = find_field_of_view(cv2.imdecode(cv2.imencode(".jpg", picture)[1], 1))
+    assert field.diameter == pytest.approx(660, rel=0.01)
+    assert dice(field.mask(Box.whole(picture.shape)), expected) > 0.99
+    assert field.mask(strip).mean() < 0.02

@@ -1,13 +1,20 @@
+import gzip
+import warnings
+from pathlib import Path
+
 import cv2
+import imagecodecs
 import numpy as np
+import pydicom
 import pytest
 import tifffile
 from PIL import Image, ImageOps
+from pydicom import uid
 
 from tests.awkward import huge_png, write_dicom
 from tests.pictures import retina, save
 from vesselgui import VesselError, read_image
-from vesselgui.io.folders import find_photographs
+from vesselgui.io.folders import find_photographs, scan_folder
 from vesselgui.io.photographs import read_photograph
 
 PIXELS = np.ascontiguousarray(retina()[200:296, 100:228])
@@ -137,3 +144,105 @@ def test_folders_are_listed_in_natural_order_without_litter_or_labels(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert find_photographs(tmp_path) == [tmp_path / name for name in photographs]
+
+
+def test_bins_and_thumbnails_are_skipped_and_other_pictures_are_named(tmp_path):
+    silent = ["$RECYCLE.BIN/S-1/a.jpg", "#recycle/a.jpg", "@eaDir/a.jpg/THUMB.jpg", "notes.txt"]
+    silent += ["System Volume Information/a.jpg", "__MACOSX/a.jpg"]
+    named = ["a.CR2", "visit/b.e2e", "a.gif", "a_mask.png"]
+    read = ["a.jpg", "b.jfif", "c.gif", "d.HEIC", "im1.ppm.gz"]
+    for name in [*silent, *named, *read, "labels/a.png"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    photographs, remarks = scan_folder(tmp_path)
+    assert photographs == [tmp_path / name for name in read]
+    assert remarks[0].endswith(": a.CR2, visit/b.e2e.")
+    assert remarks[1].endswith(": labels, a.gif, a_mask.png.")
+
+
+@pytest.mark.parametrize("suffix", ["jfif", "jpe", "avif", "gif"])
+def test_rarer_formats_have_their_true_colours(tmp_path, suffix):
+    path = save(tmp_path / f"a.{suffix}", PIXELS, quality=95)
+    assert np.abs(read_image(path).astype(int) - PIXELS).mean() < 2
+
+
+def test_a_phones_heic_is_upright_and_in_true_colours():
+    pixels = read_image(Path(__file__).with_name("turned.heic"))
+    assert np.abs(pixels.astype(int) - PIXELS).mean() < 2
+
+
+def test_stare_is_read_as_it_is_shipped(tmp_path):
+    content = save(tmp_path / "a.ppm", PIXELS).read_bytes()
+    (tmp_path / "a.ppm.gz").write_bytes(gzip.compress(content))
+    assert differs_by(tmp_path / "a.ppm.gz") == 0
+
+
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "jpeg"])
+@pytest.mark.parametrize("orientation", [1, 2, 6, 7, 8])
+def test_a_ycbcr_tiff_has_its_true_colours(tmp_path, compression, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    twin = read_image(save(tmp_path / "a.png", PIXELS, exif=exif))
+    picture = Image.fromarray(PIXELS).convert("YCbCr")
+    picture.save(tmp_path / "a.tif", compression=compression, exif=exif)
+    assert np.abs(read_image(tmp_path / "a.tif").astype(int) - twin).mean() < 2
+
+
+@pytest.mark.parametrize("hot", [4096, 65535])
+def test_one_saturated_pixel_does_not_darken_a_12_bit_file(tmp_path, hot):
+    deep = PIXELS.astype(np.uint16) * 16
+    deep[0, 0] = hot
+    tifffile.imwrite(tmp_path / "a.tif", deep)
+    assert np.abs(read_image(tmp_path / "a.tif").astype(int) - PIXELS)[1:].max() <= 1
+
+
+YBR = np.asarray(Image.fromarray(PIXELS).convert("YCbCr"))
+DEEP = PIXELS.astype(np.uint16) * 16
+AS_STORED = {"lossless": True, "colorspace": "YCbCr", "outcolorspace": "YCbCr"}
+DICOM_ENCODINGS = {
+    "12-bit JPEG": (
+        DEEP,
+        "YBR_FULL_422",
+        uid.JPEGExtended12Bit,
+        imagecodecs.jpeg8_encode(DEEP, 99, bitspersample=12, subsampling="422"),
+    ),
+    "JPEG-LS": (PIXELS, "RGB", uid.JPEGLSLossless, imagecodecs.jpegls_encode(PIXELS)),
+    "16-bit JPEG 2000": (
+        DEEP,
+        "YBR_RCT",
+        uid.JPEG2000Lossless,
+        imagecodecs.jpeg2k_encode(DEEP, codecformat="j2k", reversible=True),
+    ),
+    "lossless YBR": (
+        YBR,
+        "YBR_FULL",
+        uid.JPEGLosslessSV1,
+        imagecodecs.jpeg8_encode(YBR, **AS_STORED),
+    ),
+}
+
+
+@pytest.mark.parametrize("encoding", DICOM_ENCODINGS)
+def test_rarer_dicom_encodings_have_their_true_colours(tmp_path, encoding):
+    write_dicom(path := tmp_path / "a.dcm", *DICOM_ENCODINGS[encoding])
+    assert np.abs(read_image(path).astype(int) - PIXELS).mean() < 1.5
+    path.write_bytes(path.read_bytes()[:-2000])
+    with pytest.raises(VesselError, match="cut short"), warnings.catch_warnings(action="ignore"):
+        read_image(path)
+
+
+@pytest.mark.parametrize("spacing", [None, "", ["", ""]])
+def test_deflated_dicom_with_an_empty_spacing_is_read(tmp_path, spacing):
+    write_dicom(path := tmp_path / "a.dcm", PIXELS, "RGB")
+    data = pydicom.dcmread(path)
+    data.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
+    data.PixelSpacing = spacing
+    data.save_as(path)
+    assert differs_by(path) == 0
+    assert read_photograph(path).micrometres_per_pixel is None
+
+
+def test_an_encoding_that_cannot_be_decoded_is_named(tmp_path):
+    write_dicom(tmp_path / "a.dcm", PIXELS, "RGB", uid.MPEG2MPML, b"film")
+    with pytest.raises(VesselError, match="is encoded as MPEG2"):
+        read_image(tmp_path / "a.dcm")

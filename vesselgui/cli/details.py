@@ -28,4 +28,6 @@ def command(
             else details_from_names(project, pattern or "")
         )
     click.echo(f"Details were set for {outcome.done} of {len(project.names)} photographs.")
+    for remark in outcome.remarks:
+        click.echo(remark)
     options.exit_on(outcome.problems)

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from vesselgui.errors import PictureError
-from vesselgui.imaging.geometry import RGB, Box, Floats, Mask, Shape
+from vesselgui.imaging.geometry import RGB, Box, Floats, Levels, Mask, Shape
 
 SEARCH_SIDE = 512
 SMALLEST_SIDE = 32
 CUTS = 0.12, 0.2, 0.3, 0.45  # shares of the field's contrast with its surround
+STRIP_CONTRAST = 20  # grey levels between a name strip and the surround
 KERNEL = np.ones((5, 5), np.uint8)
 
 
@@ -103,6 +104,7 @@ def _find_rim(small: RGB) -> Floats | None:
     noise = float(np.median(np.abs(corners[typical] - surround).max(1)))
     distance = cv2.absdiff(small, np.array([*surround, 0], float))
     distance = np.maximum(np.maximum(distance[..., 0], distance[..., 1]), distance[..., 2])
+    distance[find_name_strips(small, distance > STRIP_CONTRAST)] = 0
     contrast = float(np.percentile(distance[::2, ::2], 90 if distance.mean() > 20 else 97))
     cuts = [max(2.0, 3 * noise, share * contrast) for share in CUTS]
     rims = [rim for cut in cuts if (rim := _largest_outline(distance > cut)) is not None]
@@ -122,6 +124,42 @@ def _find_rim(small: RGB) -> Floats | None:
     ):
         return rims[best]
     return None
+
+
+def find_name_strips(small: RGB, among: Mask) -> Mask:
+    """Rectangles of one flat white or grey, with the text on them."""
+    strips = np.zeros(small.shape[:2], np.uint8)
+    red, green, blue = cv2.split(small)
+    flat = among & (cv2.absdiff(red, blue) <= 8) & (cv2.absdiff(red, green) <= 8)
+    flat &= cv2.morphologyEx(green, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= 2
+    if np.count_nonzero(flat) < 0.002 * flat.size:
+        return strips.view(bool)
+    shade = int(np.bincount(green[flat]).argmax())
+    flat &= (green >= max(shade - 2, 0)) & (green <= min(shade + 2, 255))
+    joined = cv2.morphologyEx(flat.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        box = Box.around(contour[:, 0])
+        if not 0.002 * flat.size < box.shape[0] * box.shape[1] < 0.5 * flat.size:
+            continue
+        # Rows and columns that few flat pixels reach are a grey retina's, where it meets the strip.
+        rows, columns = (joined[box.slices].mean(axis) > 0.15 for axis in (1, 0))
+        box = Box.of_mask(rows[:, None] & columns).moved(box.left, box.top)
+        if box.is_empty or min(box.shape) < 4:
+            continue
+        if _is_sharp_rectangle(box, joined, green, shade):
+            strips[box.grown(2).clipped(small.shape).slices] = 1
+    return strips.view(bool)
+
+
+def _is_sharp_rectangle(box: Box, flat: Levels, green: Levels, shade: int) -> bool:
+    inner, ends = flat[box.slices], (slice(3), slice(-3, None))
+    if sum(inner[y, x].any() for y in ends for x in ends) < 3 or inner.mean() < 0.4:
+        return False
+    outer = box.grown(4).clipped(flat.shape)
+    around = np.ones(outer.shape, bool)
+    around[box.grown(3).overlap(outer).within(outer).slices] = False
+    steps = np.abs(green[outer.slices][around].astype(int) - shade)
+    return bool(len(steps) and np.mean(steps > STRIP_CONTRAST) > 0.6)
 
 
 def _largest_outline(region: Mask) -> Floats | None:

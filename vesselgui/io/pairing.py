@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vesselgui.io.folders import LABEL_ENDING, find_masks
+from vesselgui.io.folders import LABEL_ENDING, SPLIT_ENDING, find_masks, stem
 
-SPLIT_ENDING = re.compile(r"_(test|training)$", re.IGNORECASE)  # DRIVE's photographs
 SECOND_OBSERVER = re.compile(r"[-_. ](2ndho|manual2|vk)$", re.IGNORECASE)
 
 
@@ -44,7 +43,7 @@ def pair_masks(photographs: list[Path], root: Path, mask_root: Path) -> Pairing:
             mask_groups = _grouped(masks, mask_name, mask_root if mirrored else None)
             for key, rivals in _grouped(left, photograph_name, root if mirrored else None).items():
                 matches = mask_groups.get(key, [])
-                firsts = [m for m in matches if not SECOND_OBSERVER.search(m.stem)] or matches
+                firsts = [m for m in matches if not SECOND_OBSERVER.search(stem(m))] or matches
                 if not matches:
                     continue
                 for path in rivals:
@@ -61,11 +60,11 @@ def pair_masks(photographs: list[Path], root: Path, mask_root: Path) -> Pairing:
 
 
 _SPELLINGS: list[tuple[Callable[[Path], str], Callable[[Path], str]]] = [
-    (lambda photograph: photograph.name, lambda mask: mask.stem),
-    (lambda photograph: photograph.stem, lambda mask: mask.stem),
+    (lambda photograph: photograph.name, lambda mask: stem(mask)),
+    (lambda photograph: stem(photograph), lambda mask: stem(mask)),
     (
-        lambda photograph: SPLIT_ENDING.sub("", photograph.stem),
-        lambda mask: SPLIT_ENDING.sub("", LABEL_ENDING.sub("", mask.stem)),
+        lambda photograph: SPLIT_ENDING.sub("", stem(photograph)),
+        lambda mask: SPLIT_ENDING.sub("", LABEL_ENDING.sub("", stem(mask))),
     ),
 ]
 

@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
+import gzip
 import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from vesselgui.errors import PictureError, naming
 from vesselgui.imaging.geometry import RGB
-from vesselgui.io.decoded import Photograph, as_8_bits, as_rgb, check_header
+from vesselgui.io.decoded import (
+    EXIF_ORIENTATION,
+    Photograph,
+    Stored,
+    as_8_bits,
+    as_rgb,
+    check_header,
+    upright,
+)
 from vesselgui.io.dicom import is_named_like_dicom, read_dicom
+from vesselgui.io.tiff import read_tiff
 
 TIFF_SUFFIXES = {".tif", ".tiff"}
-COMMON_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".ppm", ".pgm", ".webp", ".jp2", ".j2k"}
-EXIF_ORIENTATION = 274
+HEIF_SUFFIXES = {".heic", ".heif", ".hif"}
+PILLOW_SUFFIXES = {".avif", ".gif"} | HEIF_SUFFIXES
+JPEG_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"}
+COMMON_SUFFIXES = JPEG_SUFFIXES | {".png", ".bmp", ".ppm", ".pgm", ".pnm", ".webp", ".jp2", ".j2k"}
 
 # check_header refuses large pictures with a clear message; Pillow's own limit only warns.
 Image.MAX_IMAGE_PIXELS = None
@@ -35,9 +46,15 @@ def read_image(path: str | os.PathLike[str]) -> RGB:
 def read_photograph(path: Path, draft: bool = False) -> Photograph:
     """A `draft` may come at a quarter of the size, which JPEG decodes faster."""
     with decoding(path):
-        if path.suffix.lower() in TIFF_SUFFIXES:
-            return _read_tiff(path)
-        return read_dicom(path) if is_named_like_dicom(path) else _read_common(path, draft)
+        suffix = path.suffix.lower()
+        if suffix in TIFF_SUFFIXES:
+            stored = read_tiff(path)
+        elif suffix in PILLOW_SUFFIXES:
+            stored = read_with_pillow(path)
+        else:
+            return read_dicom(path) if is_named_like_dicom(path) else _read_common(path, draft)
+        pixels = upright(as_8_bits(stored.pixels), stored.orientation)
+        return Photograph(as_rgb(pixels), stored.orientation)
 
 
 def fingerprint(pixels: RGB) -> str:
@@ -57,7 +74,9 @@ def decoding(path: Path) -> Iterator[None]:
         except (PictureError, MemoryError):
             raise
         except Image.UnidentifiedImageError as error:
-            raise PictureError("is not an image, or its header is damaged.") from error
+            raise PictureError(
+                "is not an image in a form that can be read. Save it as PNG, TIFF or 8-bit JPEG."
+            ) from error
         except Exception as error:  # each codec has its own exception types
             if getattr(error, "code", None) == cv2.Error.StsNoMem:
                 raise MemoryError from error
@@ -70,49 +89,36 @@ def _damaged() -> PictureError:
     )
 
 
+def open_picture(path: Path) -> IO[bytes] | gzip.GzipFile:
+    """STARE ships its pictures as `.ppm.gz`."""
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
 def _read_common(path: Path, draft: bool) -> Photograph:
-    with Image.open(path) as header:
+    with open_picture(path) as file:
+        header = Image.open(file)
         # The further frames of an MPO file are the camera's previews.
         check_header(*header.size, 1 if header.format == "MPO" else getattr(header, "n_frames", 1))
         exif = Image.Exif()
         exif.load(header.info.get("exif", b""))  # getexif() would decode a whole PNG
-    orientation = exif.get(EXIF_ORIENTATION, 1)
+        file.seek(0)
+        content = np.frombuffer(file.read(), np.uint8)
     flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_REDUCED_GRAYSCALE_4 * draft
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    pixels = cv2.imdecode(content, flags)
     if pixels is None:
         raise _damaged()
-    return Photograph(as_rgb(as_8_bits(pixels)), orientation)
+    return Photograph(as_rgb(as_8_bits(pixels)), exif.get(EXIF_ORIENTATION, 1))
 
 
-def _read_tiff(path: Path) -> Photograph:
-    import tifffile
+def read_with_pillow(path: Path) -> Stored:
+    if path.suffix.lower() in HEIF_SUFFIXES:
+        import pi_heif
 
-    try:
-        file = tifffile.TiffFile(path)
-    except tifffile.TiffFileError as error:
-        raise Image.UnidentifiedImageError from error
-    with file:
-        every: list[Any] = list(file.pages)
-        pages = [page for page in every if not page.keyframe.is_reduced]  # not the previews
-        page = pages[0]
-        check_header(page.imagewidth, page.imagelength, len(pages) * page.imagedepth)
-        pixels = page.asarray()
-        if page.axes.startswith("S"):
-            pixels = np.moveaxis(pixels, 0, -1)
-        if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
-            pixels = page.colormap.T[pixels]
-        orientation = int(page.tags.valueof(EXIF_ORIENTATION, 1))
-    pixels = as_8_bits(pixels)
-    if page.photometric == tifffile.PHOTOMETRIC.SEPARATED:
-        pixels = cv2.multiply(~pixels[..., :3], ~pixels[..., [3, 3, 3]], scale=1 / 255)
-    elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
-        pixels = ~pixels
-    return Photograph(as_rgb(_upright(pixels, orientation)), orientation)
-
-
-def _upright(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    return pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
+        pi_heif.register_heif_opener()
+    with open_picture(path) as file, Image.open(file) as picture:
+        check_header(*picture.size, getattr(picture, "n_frames", 1))
+        orientation = picture.getexif().get(EXIF_ORIENTATION, 1)
+        indices = np.asarray(picture) if picture.mode == "P" else None
+        if picture.mode in ("1", "L", "I", "F", "RGB") or picture.mode.startswith("I;16"):
+            return Stored(np.asarray(picture), orientation)
+        return Stored(np.asarray(picture.convert("RGBA")), orientation, indices)

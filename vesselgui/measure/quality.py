@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from vesselgui.imaging.field_of_view import FieldOfView
 from vesselgui.imaging.geometry import RGB
 from vesselgui.imaging.working_scale import to_working_scale
 
@@ -10,8 +11,10 @@ DIAMETER = 512  # within the reach of every camera, so that scores compare
 WELL_LIT = 25, 240  # green levels
 
 
-def quality_scores(image: RGB, field_diameter: float | None = None) -> dict[str, float]:
-    working = to_working_scale(image, DIAMETER, field_diameter)
+def quality_scores(
+    image: RGB, field_diameter: float | None = None, field: FieldOfView | None = None
+) -> dict[str, float]:
+    working = to_working_scale(image, DIAMETER, field_diameter, field=field)
     green = working.pixels[..., 1].astype(np.float32)
     inner = cv2.erode(working.inside.view(np.uint8), np.ones((33, 33), np.uint8))
 

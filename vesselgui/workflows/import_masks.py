@@ -1,18 +1,25 @@
 """Bring masks that were made elsewhere into a project."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from vesselgui.errors import VesselError
+from vesselgui.errors import VesselError, naming
 from vesselgui.imaging.geometry import Levels, Mask, Shape
 from vesselgui.imaging.marks import Mark
-from vesselgui.io.marks import read_marks
-from vesselgui.io.masks import read_mask
+from vesselgui.io.folders import first_names
+from vesselgui.io.marks import Kinds, has_classes, mapped_marks, own_marks, read_marks
+from vesselgui.io.masks import read_drawing
 from vesselgui.io.pairing import pair_masks
 from vesselgui.project.project import Project
 from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.outputs import MARKS_FOLDER, is_ours, masks_folder
+
+MERGED = (
+    "The mask's classes were all read as plain vessel. Say which are arteries and veins with "
+    "--kinds, such as artery=1,vein=2 or artery=red,vein=green."
+)
 
 
 def pair_with_project(project: Project, masks: Path) -> tuple[dict[str, Path], list[str]]:
@@ -28,15 +35,37 @@ def pair_with_project(project: Project, masks: Path) -> tuple[dict[str, Path], l
     return {names[path]: mask for path, mask in pairing.pairs.items()}, pairing.problems()
 
 
+class MaskFile(NamedTuple):
+    mask: Mask
+    marks: Levels | None
+    note: str = ""  # says so if classes were merged
+
+
+def read_mask_file(
+    file: Path,
+    masks: Path,
+    shape: Shape | None = None,
+    invert: bool = False,
+    kinds: Kinds | None = None,
+) -> MaskFile:
+    """Marks come from `kinds`, our own colours or, in an export, the twin in the next folder."""
+    folder = masks_folder(masks.absolute())
+    drawing = read_drawing(file, shape)
+    with naming(file):
+        mask = drawing.vessels(invert)
+        if kinds:
+            return MaskFile(mask, mapped_marks(drawing, mask, kinds))
+    twin = folder.parent / MARKS_FOLDER / file.relative_to(folder)
+    if is_ours(folder) and twin.exists():
+        return MaskFile(mask, read_marks(twin, mask, known=True))
+    marks = own_marks(drawing, mask)
+    return MaskFile(mask, marks, MERGED if marks is None and has_classes(drawing, mask) else "")
+
+
 def read_with_marks(
     file: Path, masks: Path, shape: Shape | None = None, invert: bool = False
 ) -> tuple[Mask, Levels | None]:
-    """Marks are the mask's own colours or, in an export, those of its twin in the next folder."""
-    mask, folder = read_mask(file, shape, invert), masks_folder(masks.absolute())
-    twin = folder.parent / MARKS_FOLDER / file.relative_to(folder)
-    if is_ours(folder) and twin.exists():
-        return mask, read_marks(twin, mask, known=True)
-    return mask, read_marks(file, mask)
+    return read_mask_file(file, masks, shape, invert)[:2]
 
 
 def import_masks(
@@ -45,19 +74,23 @@ def import_masks(
     approve: bool = False,
     invert: bool = False,
     progress: Progress = iter,
+    kinds: Kinds | None = None,
 ) -> Outcome:
     """Each import is an edit, so it can be undone. A mask that is already there changes nothing."""
     if project.store.refusal:
         raise VesselError(project.store.refusal)
     pairs, problems = pair_with_project(project, masks)
     outcome = Outcome(problems=problems)
+    merged = []
     for name in progress(pairs):
         try:
             annotation = project.annotation(name, predict=False)
-            mask, marks = read_with_marks(pairs[name], masks, annotation.shape, invert)
+            mask, marks, note = read_mask_file(pairs[name], masks, annotation.shape, invert, kinds)
         except VesselError as error:
             outcome.fail(name, str(error))
             continue
+        if note:
+            merged.append(pairs[name].name)
         same_marks = marks is None or not ((marks ^ annotation.marks)[mask] & Mark.CROSSING).any()
         if annotation.history.start and same_marks and np.array_equal(mask, annotation.mask):
             outcome.skipped += 1
@@ -67,4 +100,6 @@ def import_masks(
         if approve and project.state(name) != "excluded":
             project.approve(name, annotation)
         project.store.flush()  # keeps memory flat, and stops early if the disk is full
+    if merged:
+        outcome.remarks.append(f"{first_names(merged)}: {MERGED}")
     return outcome
