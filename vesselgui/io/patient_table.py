@@ -95,7 +95,7 @@ def _parse(text: str, name: str) -> tuple[Rows, list[str]]:
 
 
 def _filled(columns: list[str | None], row: list[str]) -> dict[str, str]:
-    cells = zip(columns, row, strict=False)
+    cells = zip(columns, (cell.strip("\0") for cell in row), strict=False)  # fixed-width padding
     return {key: " ".join(cell.split()) for key, cell in cells if key and cell.strip()}
 
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import cv2
 import numpy as np
@@ -89,9 +89,9 @@ def _damaged() -> PictureError:
     )
 
 
-def open_picture(path: Path) -> IO[bytes] | gzip.GzipFile:
+def open_picture(path: Path) -> IO[bytes]:
     """STARE ships its pictures as `.ppm.gz`."""
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
 def _read_common(path: Path, draft: bool) -> Photograph:
