@@ -47,5 +47,5 @@ def test_areas_under_curves_match_their_definitions(seed):
 
 @given(seeds, st.floats(0.5, 4))
 def test_thinning_matches_scikit_image(seed, grain):
-    mask = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(40, 50)), grain) > 0
+    mask = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(40, 140)), grain) > 0
     assert (thin(mask) == skimage.morphology.thin(mask)).all()

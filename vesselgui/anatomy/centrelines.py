@@ -53,7 +53,7 @@ class Centrelines:
         reach = 1.3 * radii + 2
         # On a diagonal every normal would meet the pixel grid alike, so they are staggered.
         origins = rough + along * (np.arange(len(raw)) % 2) * 0.5**0.5
-        left, right = (_to_edge(shades, origins, side * along, reach) for side in (1j, -1j))
+        left, right = (to_edge(shades, origins, side * along, reach) for side in (1j, -1j))
         widths = left + right
         clear = _away_from_ends(rough, segments, radii) & (np.maximum(left, right) < reach - 0.25)
         clear &= widths > 0
@@ -184,7 +184,7 @@ def _directions(line: Floats, segments: Segments) -> Floats:
     )
 
 
-def _to_edge(shades: Levels, origins: Floats, directions: Floats, reach: Floats) -> Floats:
+def to_edge(shades: Levels, origins: Floats, directions: Floats, reach: Floats) -> Floats:
     """How far the vessel extends from each origin, at most `reach`."""
     shares = (np.arange(SAMPLES, dtype=np.float32) + 0.5) / SAMPLES
     profiles = sampled(shades, origins, directions * reach, shares, cv2.INTER_LINEAR, 0)
@@ -218,9 +218,9 @@ def _settle_tips(
         tips, anchors = segments.ends[chosen, side], indices[outermost + 2 * inward]
         outward = np.exp(1j * np.angle(rough[anchors] - rough[indices[outermost + 6 * inward]]))
         gaps, width = np.abs(anchors - tips), widths[anchors]
-        room = _to_edge(shades, line[anchors], outward, 1.5 * gaps + width + 2)
+        room = to_edge(shades, line[anchors], outward, 1.5 * gaps + width + 2)
         end = line[anchors] + outward * np.maximum(room - width / 2, 0)
-        left, right = (_to_edge(shades, end, turn * outward, width + 1) for turn in (1j, -1j))
+        left, right = (to_edge(shades, end, turn * outward, width + 1) for turn in (1j, -1j))
         end += 0.5j * outward * (left - right)
         # A tip that bends away leaves the straight line, and stays as it is.
         true = np.abs(end - line[tips]) < width / 2 + 1.5

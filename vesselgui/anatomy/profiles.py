@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vesselgui.anatomy.centrelines import sampled
-from vesselgui.imaging.geometry import RGB, Box, Floats
+from vesselgui.imaging.geometry import RGB, Box, Floats, Mask
 
 SAMPLES = 40  # on each side of the centreline
 REACH = 1.6  # of the expected width, on each side
@@ -47,6 +47,12 @@ def find_edges(
         width = np.where(np.isnan(found), width, found)
         middles = np.nan_to_num((left - right) / 2).clip(-width / 2, width / 2)
     return np.column_stack([left, right]) * units[:, None]
+
+
+def is_alone(mask: Mask, line: Floats, directions: Floats, widths: Floats) -> Mask:
+    """Where no other vessel lies so near that it would hide the background."""
+    flanks, across = np.array([-0.85, -0.65, 0.65, 0.85]), 1j * directions * (widths + 2)
+    return sampled(mask.view(np.uint8), line, across, flanks, cv2.INTER_NEAREST).sum(1) == 0
 
 
 def medians(values: Floats, groups: Floats, count: int = 0) -> Floats:

@@ -1,23 +1,12 @@
 """Thin a mask to its centrelines."""
 
+import cv2
 import numpy as np
 
 from vesselgui.imaging.geometry import Floats, Mask
 
 # Anticlockwise from east, as (row, column).
 NEIGHBOURS = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])
-
-
-def _removable(turn: int) -> Mask:
-    """For each of the 256 neighbourhoods, whether this half of an iteration removes its centre."""
-    x = np.roll((np.arange(256) >> np.arange(8)[:, None]) & 1, turn, axis=0).astype(bool)
-    sides, corners, next_sides = x[::2], x[1::2], np.roll(x[::2], -1, axis=0)
-    joins_nothing = (~sides & (corners | next_sides)).sum(0) == 1
-    support = np.minimum((sides | corners).sum(0), (corners | next_sides).sum(0))
-    return joins_nothing & (support >= 2) & (support <= 3) & ~((x[1] | x[2] | ~x[7]) & x[0])
-
-
-REMOVABLE = _removable(0), _removable(4)
 
 
 def neighbour_steps(columns: int) -> Floats:
@@ -28,30 +17,51 @@ def neighbour_steps(columns: int) -> Floats:
 def thin(mask: Mask) -> Mask:
     """Guo and Hall's thinning (1989), which unlike Zhang's keeps diagonal vessels whole.
 
-    The result is that of `skimage.morphology.thin`, but the time grows with the vessels' area,
-    not with the picture's times their width.
+    The result is that of `skimage.morphology.thin`, but 64 pixels are tested at once as the bits
+    of a word, and only in the words near which something has just changed.
     """
-    padded = np.ascontiguousarray(np.pad(mask, 1))
-    flat, steps = padded.reshape(-1).view(np.uint8), neighbour_steps(padded.shape[1])
-    interior = padded.copy()
-    interior[1:-1, 1:-1] &= (
-        padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
-    )
-    rim = np.flatnonzero(padded ^ interior)
-    hidden = interior.reshape(-1)
-    turn = idle = 0
-    while idle < 2:
-        neighbourhood = np.zeros(len(rim), np.uint8)
-        for bit, step in enumerate(steps):
-            neighbourhood |= flat[rim + step] << bit
-        goes = REMOVABLE[turn][neighbourhood]
-        gone = rim[goes]
-        flat[gone] = 0
-        exposed = [rim[~goes]]
-        for step in steps[::2]:
-            beside = gone + step
-            exposed.append(beside[hidden[beside]])
-            hidden[exposed[-1]] = False
-        rim = np.concatenate(exposed)
-        turn, idle = 1 - turn, 0 if len(gone) else idle + 1
-    return padded[1:-1, 1:-1]
+    rows, columns = mask.shape
+    packed = np.zeros((rows + 2, 8 * (columns // 64 + 3)), np.uint8)
+    content = packed[1:-1, 8 : 8 + (columns + 7) // 8]
+    content[:] = np.packbits(mask, axis=1, bitorder="little")
+    words, row = packed.view("<u8").reshape(-1), packed.shape[1] // 8
+    # A word is looked at in both halves of an iteration after each change beside it.
+    turns_left = np.full((rows + 2, row), 2, np.uint8)
+    is_second_half = False
+    while len(places := np.flatnonzero((turns_left.reshape(-1) > 0) & (words != 0))):
+        around = _neighbours(words, places, row)
+        gone = words[places] & _removable(around[4:] + around[:4] if is_second_half else around)
+        words[places] ^= gone
+        changed = np.zeros_like(turns_left)
+        changed.reshape(-1)[places[gone != 0]] = 2
+        turns_left = cv2.dilate(changed, np.ones((3, 3), np.uint8)) | turns_left >> 1
+        is_second_half = not is_second_half
+    return np.unpackbits(content, axis=1, count=columns, bitorder="little").view(bool)
+
+
+def _neighbours(words: Floats, places: Floats, row: int) -> list[Floats]:
+    """For each of `NEIGHBOURS`, words whose bits say whether each pixel has it."""
+
+    def west_here_east(at: Floats) -> tuple[Floats, Floats, Floats]:
+        here = words[at]
+        return here << 1 | words[at - 1] >> 63, here, here >> 1 | words[at + 1] << 63
+
+    north_west, north, north_east = west_here_east(places - row)
+    west, _, east = west_here_east(places)
+    south_west, south, south_east = west_here_east(places + row)
+    return [east, north_east, north, north_west, west, south_west, south, south_east]
+
+
+def _removable(x: list[Floats]) -> Floats:
+    sides, corners, next_sides = x[::2], x[1::2], x[2::2] + x[:1]
+    before = [side | corner for side, corner in zip(sides, corners, strict=True)]
+    after = [corner | side for corner, side in zip(corners, next_sides, strict=True)]
+    pieces = [~side & rest for side, rest in zip(sides, after, strict=True)]
+    joins_nothing = (pieces[0] | pieces[1] | pieces[2] | pieces[3]) & ~_at_least_two(*pieces)
+    is_enclosed = np.bitwise_and.reduce(before + after)
+    is_no_tip = _at_least_two(*before) & _at_least_two(*after)
+    return joins_nothing & is_no_tip & ~(is_enclosed | (after[0] | ~x[7]) & x[0])
+
+
+def _at_least_two(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
+    return a & b | c & d | (a | b) & (c | d)

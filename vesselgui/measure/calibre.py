@@ -76,7 +76,8 @@ def find_equivalent(
         part = "the temporal side of zone B" if rule.is_temporal else "zone B"
         return f"only {math.floor(100 * visible.mean())}% of {part} is visible"
 
-    bearings = [np.angle(complex(*(trunk.middle - disc.centre)) / temporal) for trunk in trunks]
+    middles = np.array([trunk.middle for trunk in trunks]).reshape(-1, 2)
+    bearings = np.angle((middles - disc.centre) @ (1, 1j) / temporal).tolist()
     eligible = [
         trunk
         for trunk, bearing in zip(trunks, bearings, strict=True)

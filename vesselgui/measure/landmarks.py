@@ -48,8 +48,9 @@ def arcade_angle(
     `chosen` are points of the centrelines. The median of several circles counts.
     """
     lines, axis = vessels.lines, fovea - disc
-    places = (lines.line[chosen & lines.clear] - disc) / axis
-    widths = lines.segment_widths[lines.segments.of_point[chosen & lines.clear]]
+    points = np.flatnonzero(chosen & lines.clear)[::2]
+    places = (lines.line[points] - disc) / axis
+    widths = lines.segment_widths[lines.segments.of_point[points]]
     bearings, distances = np.angle(places), np.abs(places)
     rays = axis * np.exp(1j * np.concatenate([ARCADE_SEEN, -ARCADE_SEEN]))
     centres = np.full(len(rays), disc)

@@ -6,28 +6,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
-from vesselgui.anatomy.centrelines import Centrelines, sampled
+from vesselgui.anatomy.centrelines import Centrelines, to_edge
 from vesselgui.anatomy.disc import ZONES, Disc
-from vesselgui.anatomy.profiles import find_edges, medians
+from vesselgui.anatomy.profiles import find_edges, is_alone, medians
 from vesselgui.anatomy.reader_widths import ReaderWidth
 from vesselgui.anatomy.segments import TIP
 from vesselgui.anatomy.strands import Strands
 from vesselgui.anatomy.vessels import CROSSING, REJECTED, Vessels
-from vesselgui.imaging.geometry import RGB, Box, Floats, Levels, Mask
+from vesselgui.imaging.geometry import RGB, Box, Floats, Levels, Mask, as_bytes
 from vesselgui.imaging.marks import Mark, MarkChange
 from vesselgui.imaging.shapes import ribbon
 from vesselgui.measure.regions import ring
 
-# All in disc diameters.
+USUAL_DISC = 180  # pixels across
+# In disc diameters:
 MARGIN = 0.2  # around zone B, so that a vessel's cut ends lie outside it
 GAP = 0.25  # a vessel is followed across another, or across a break in the mask, this far
 SHORTEST = 0.04  # of vessel that a width is taken from
-MAJOR_BRANCH = (
-    0.6  # of the widest arm's width; a thinner branch leaves its vessel as wide as it was
-)
+
+MAJOR_BRANCH = 0.6  # of the widest arm's width; a thinner one hardly narrows its vessel
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,59 +117,56 @@ class _Zone:
         """Each kind is thinned alone, which parts an artery and a vein that touch."""
         own = self.marks & kind.value > 0 if kind else self.marks & CROSSING == 0
         own &= self.mask
-        if not own.any():
+        # The course needs no more pixels than a usual camera's. Widths are taken from all.
+        diameter, step = self.disc.diameter, max(1, round(self.disc.diameter / USUAL_DISC))
+        if not own[::step, ::step].any():
             return
-        part, diameter = Vessels(own), self.disc.diameter
-        strands = Strands.of(part.lines, part.junctions, GAP * diameter)
-        points = strands.points + self.box.origin
+        part = Vessels(np.ascontiguousarray(own[::step, ::step]))
+        strands = Strands.of(part.lines, part.junctions, GAP * diameter / step)
+        line, points = strands.line * step, strands.points * step + self.box.origin
+        rough = part.lines.widths[strands.source] * step
+        spacing = part.lines.smoothing / 2 * step
         in_zone = self.disc.in_zone("zone_b", points)
         firsts, lasts = strands.runs(in_zone, _major_forks(part, strands))
         stretches = np.searchsorted(firsts, np.arange(len(points)), "right") - 1
 
-        places = np.flatnonzero(in_zone & strands.clear)
-        least = SHORTEST * diameter / (part.lines.smoothing / 2)
         # A neighbour hides the background, so crowded places count only where there is no other.
-        alone = self._is_alone(strands, part.lines.widths[strands.source], places)
-        has_room = np.bincount(stretches[places], alone, len(firsts)) >= least
-        places = places[alone | ~has_room[stretches[places]]]
-        offsets = self._offsets(part.lines, strands, places, stretches[places])
+        at = np.flatnonzero(in_zone & strands.clear)
+        alone = is_alone(self.mask, line[at], strands.directions[at], rough[at])
+        has_room = np.bincount(stretches[at], alone, len(firsts)) * spacing >= SHORTEST * diameter
+        at = at[alone | ~has_room[stretches[at]]]
+        offsets = self._offsets(own, line[at], strands.directions[at], rough[at], stretches[at])
         seen = ~np.isnan(offsets).any(1)
-        places, offsets = places[seen], offsets[seen]
-        widths = medians(offsets.sum(1), stretches[places], len(firsts))
-        counts = np.bincount(stretches[places], minlength=len(firsts))
-        measured = counts >= np.maximum(least, widths / (part.lines.smoothing / 2))
-        edges = strands.line[places, None] + strands.directions[places, None] * offsets * (1j, -1j)
+        at, offsets = at[seen], offsets[seen]
+        widths = medians(offsets.sum(1), stretches[at], len(firsts))
+        lengths = np.bincount(stretches[at], minlength=len(firsts)) * spacing
+        measured = lengths >= np.maximum(SHORTEST * diameter, widths)
+        edges = line[at, None] + strands.directions[at, None] * offsets * (1j, -1j)
         edges = np.stack([edges.real, edges.imag], 2) + self.box.origin
 
         radii = self.disc.distances(points) * diameter
-        rejected = part.lines.at_points(self.marks)[strands.source] & REJECTED > 0
+        rejected = part.lines.at_points(self.marks[::step, ::step])[strands.source] & REJECTED > 0
         for stretch, first, last in _extended(strands, firsts, lasts, measured):
-            # It reaches to the next point, so that no circle slips between two stretches.
-            reach = radii[first - (not strands.opens[first]) : last + 1]
+            # It reaches back to the point before, so that no circle slips between two stretches.
+            reach = radii[first if strands.opens[first] else first - 1 : last + 1]
             yield Trunk(
                 kind=kind,
                 course=points[first : last + 1],
-                edges=edges[stretches[places] == stretch],
+                edges=edges[stretches[at] == stretch],
                 width=float(widths[stretch]),
                 radii=(float(reach.min()), float(reach.max())),
                 rejected=bool(rejected[first : last + 1].mean() > 0.5),
                 lines=self.lines,
             )
 
-    def _is_alone(self, strands: Strands, widths: Floats, places: Floats) -> Mask:
-        aside = 1j * strands.directions[places] * (widths[places] + 2)
-        flanks = np.array([-0.85, -0.65, 0.65, 0.85], np.float32)
-        mask = self.mask.view(np.uint8)
-        return sampled(mask, strands.line[places], aside, flanks, cv2.INTER_NEAREST).sum(1) == 0
-
     def _offsets(
-        self, lines: Centrelines, strands: Strands, places: Floats, stretches: Floats
+        self, own: Mask, line: Floats, directions: Floats, rough: Floats, stretches: Floats
     ) -> Floats:
-        widths = lines.widths[strands.source[places]]
-        if self.photograph is None:
-            return np.column_stack([widths, widths]) / 2
-        line = strands.line[places] + complex(*self.box.origin)
-        return find_edges(self.photograph, line, strands.directions[places], widths, stretches)
+        if self.photograph is not None:
+            line = line + complex(*self.box.origin)
+            return find_edges(self.photograph, line, directions, rough, stretches)
+        shades, reach = as_bytes(own), 0.75 * rough + 2
+        return np.column_stack([to_edge(shades, line, t * directions, reach) for t in (1j, -1j)])
 
 
 def _major_forks(vessels: Vessels, strands: Strands) -> Mask:
