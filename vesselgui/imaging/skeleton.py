@@ -34,7 +34,7 @@ def thin(mask: Mask) -> Mask:
         words[places] ^= gone
         changed = np.zeros_like(turns_left)
         changed.reshape(-1)[places[gone != 0]] = 2
-        turns_left = cv2.dilate(changed, np.ones((3, 3), np.uint8)) | turns_left >> 1
+        turns_left = np.maximum(cv2.dilate(changed, np.ones((3, 3), np.uint8)), turns_left >> 1)
         is_second_half = not is_second_half
     return np.unpackbits(content, axis=1, count=columns, bitorder="little").view(bool)
 
