@@ -1,6 +1,7 @@
 """Find the part of a photograph that shows the retina."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -14,11 +15,14 @@ CUTS = 0.12, 0.2, 0.3, 0.45  # shares of the field's contrast with its surround
 STRIP_CONTRAST = 20  # grey levels between a name strip and the surround
 KERNEL = np.ones((5, 5), np.uint8)
 
+Frame = Literal["circle", "other", "none"]  # the shape of the surround's edge, if there is one
+
 
 @dataclass(frozen=True)
 class FieldOfView:
     outline: Floats  # a convex polygon of (x, y), in photograph pixels
     diameter: float  # of the whole circle, also where the picture cuts it
+    frame: Frame = "circle"
 
     def mask(self, box: Box, shape: Shape | None = None) -> Mask:
         """The field within `box` of the photograph, drawn at `shape`."""
@@ -38,13 +42,13 @@ def find_field_of_view(image: RGB) -> FieldOfView:
     size = round(columns / step), round(rows / step)
     small = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT)
     _refuse_unless_photograph(small)
-    outline, diameter = _search(cv2.medianBlur(small, 3))
+    outline, diameter, frame = _search(cv2.medianBlur(small, 3))
     scale = np.divide((columns, rows), size)
     outline = (outline + 0.5) * scale - 0.5
     # Where the field meets the picture's edge, it reaches the very last pixel.
     last = np.array([columns - 1, rows - 1])
     outline = np.where(outline < scale, 0, np.where(outline > last - scale, last, outline))
-    return FieldOfView(outline, diameter * float(scale.mean()))
+    return FieldOfView(outline, diameter * float(scale.mean()), frame)
 
 
 def _refuse_unless_photograph(small: RGB) -> None:
@@ -59,7 +63,7 @@ def _blank() -> PictureError:
     return PictureError("is blank: it shows no retina.")
 
 
-def _search(small: RGB) -> tuple[Floats, float]:
+def _search(small: RGB) -> tuple[Floats, float, Frame]:
     rows, columns = small.shape[:2]
     rim = _find_rim(small)
     corners = np.array([(0, 0), (columns - 1, 0), (columns - 1, rows - 1), (0, rows - 1)])
@@ -68,26 +72,26 @@ def _search(small: RGB) -> tuple[Floats, float]:
     inner = box.grown(-1)
     if cv2.contourArea(rim.astype(np.float32)) > 0.97 * (box.shape[0] - 1) * (box.shape[1] - 1):
         if box.shape == (rows, columns):  # a crop, at most with a corner of the surround
-            return _hull(rim), float(np.hypot(rows, columns))
+            return _hull(rim), float(np.hypot(rows, columns)), "none"
         # A rectangle is a page margin or letterbox: the real surround, if any, lies within it.
-        outline, diameter = _search(small[inner.slices])
-        return outline + inner.origin, diameter
-    circle = _fit_circle(_off_the_edge(rim, small.shape))
+        outline, diameter, frame = _search(small[inner.slices])
+        return outline + inner.origin, diameter, frame
+    circle = fit_circle(off_the_edge(rim, small.shape))
     diameter = float(max(box.shape))
     if circle is not None and 0.85 * diameter < 2 * circle[1] < 1.5 * diameter:
         centre, radius = circle
         distance = np.hypot(*(rim - centre).T)[:, None]
         # Pull a notch, or text that touches the rim, back onto the circle.
         rim = centre + (rim - centre) * np.minimum(1, (radius + 1) / np.maximum(distance, 1))
-        diameter = 2 * radius + 1
-    return _hull(rim), diameter
+        return _hull(rim), 2 * radius + 1, "circle"
+    return _hull(rim), diameter, "other"
 
 
 def _hull(rim: Floats) -> Floats:
     return cv2.convexHull(rim.astype(np.float32))[:, 0].astype(float)
 
 
-def _off_the_edge(rim: Floats, shape: tuple[int, ...]) -> Floats:
+def off_the_edge(rim: Floats, shape: tuple[int, ...]) -> Floats:
     return rim[(rim > 0).all(1) & (rim < (shape[1] - 1, shape[0] - 1)).all(1)]
 
 
@@ -112,7 +116,7 @@ def _find_rim(small: RGB) -> Floats | None:
         raise _blank()
     # Glare hazes the surround of scanned film. The true rim is a step all the way round.
     steps = cv2.morphologyEx(distance, cv2.MORPH_GRADIENT, KERNEL)
-    along = [steps[tuple(_off_the_edge(rim, small.shape).T[::-1])] for rim in rims]
+    along = [steps[tuple(off_the_edge(rim, small.shape).T[::-1])] for rim in rims]
     sharpness = np.array([np.percentile(values, 15) if len(values) else 0 for values in along])
     best = int(np.argmax(sharpness >= 0.7 * sharpness.max()))
     if surround.max() < max(0.35 * contrast, 20):
@@ -171,7 +175,7 @@ def _largest_outline(region: Mask) -> Floats | None:
     )
 
 
-def _fit_circle(rim: Floats) -> tuple[Floats, float] | None:
+def fit_circle(rim: Floats) -> tuple[Floats, float] | None:
     """The circle through most of these points (RANSAC), or None if they form no circle."""
     if len(rim) < 30:
         return None
