@@ -12,9 +12,9 @@ from benchmarks.reader import Segment, SimulatedReader, lacking, wrong_segments
 from vesselgui.annotation.annotation import Annotation
 from vesselgui.annotation.doubt import PLACE, doubtful_places
 from vesselgui.annotation.edits import BaseMask
-from vesselgui.annotation.tracing import trace
+from vesselgui.annotation.tracing import Tracer
 from vesselgui.imaging.geometry import Box, Floats, Mask
-from vesselgui.imaging.prediction import LOGIT_OF_LEVEL, Prediction, threshold_level
+from vesselgui.imaging.prediction import Prediction, threshold_level
 from vesselgui.imaging.shapes import distance_to, placed, ribbon
 from vesselgui.imaging.skeleton import thin
 from vesselgui.inference.model import load_model
@@ -34,8 +34,8 @@ def trace_scores(
     for segment in segments:
         if segment.length < SHORTEST_TRACED * scale:
             continue
-        edge = float(LOGIT_OF_LEVEL[threshold_level(threshold)])
-        path, radii = trace(prediction, segment.points[0], segment.points[-1], edge)
+        tracer = Tracer(prediction.levels(), threshold_level(threshold), scale, prediction, None)
+        path, radii, _ = tracer.between(segment.points[0], segment.points[-1])
         x, y = path.round().astype(int).clip(0, np.array(truth.shape[::-1]) - 1).T
         box, traced = ribbon(path, radii)
         window = box.union(Box.around(segment.points)).grown(round(8 * scale)).clipped(truth.shape)

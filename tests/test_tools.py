@@ -13,9 +13,7 @@ from vesselgui.annotation.doubt import doubt_score, doubtful_places
 from vesselgui.annotation.tools import Pointer
 from vesselgui.annotation.tools.brushes import SmartBrush
 from vesselgui.annotation.tools.remove import Remove
-from vesselgui.annotation.tools.trace import Trace
-from vesselgui.imaging.shapes import capsule
-from vesselgui.metrics.overlap import dice
+from vesselgui.imaging.shapes import capsule, distance_to
 
 SHAPE = 400, 500
 
@@ -38,18 +36,24 @@ def made_up_start():
     return start_of(levels)
 
 
-@pytest.fixture
-def annotation():
-    annotation = Annotation(SHAPE)
-    annotation.offer(made_up_start(), 0.5)
+def annotation_of(levels):
+    annotation = Annotation(levels.shape)
+    annotation.offer(start_of(levels), 0.5)
     return annotation
 
 
-def gesture(tool, annotation, *points, inverse=False):
-    pointers = [
-        Pointer(np.array(p, float), annotation, annotation.start.prediction, inverse)
-        for p in points
-    ]
+@pytest.fixture
+def annotation():
+    return annotation_of(made_up_start().prediction.working_levels)
+
+
+def pointer_at(point, annotation, **keywords):
+    keywords = {"guide": annotation.start.prediction} | keywords
+    return Pointer(np.array(point, float), annotation, **keywords)
+
+
+def gesture(tool, annotation, *points, **keywords):
+    pointers = [pointer_at(point, annotation, **keywords) for point in points]
     steps = [
         (tool.press, pointers[0]),
         *((tool.drag, p) for p in pointers[1:]),
@@ -83,23 +87,6 @@ def test_a_stroke_records_pixels_that_were_already_right(annotation):
     assert np.count_nonzero(annotation.corrections) == 30
 
 
-def test_two_clicks_trace_a_missed_vessel_at_its_width(annotation):
-    before, tool = annotation.mask, Trace()
-    assert not (before & FAINT).any()
-    gesture(tool, annotation, WAVE[0])
-    gesture(tool, annotation, WAVE[-1])
-    assert dice(annotation.mask & ~before, FAINT) > 0.7
-
-
-def test_a_trace_can_be_made_wider(annotation):
-    areas, tool = [], Trace()
-    gesture(tool, annotation, (200, 60))
-    for tool.size in (100, 200):
-        tool.hover(Pointer(np.array([400.0, 60]), annotation, annotation.start.prediction))
-        areas.append(tool.preview.mask[:, tool.preview.box.shape[1] // 2].sum())
-    assert areas == pytest.approx([9, 18], abs=1)
-
-
 def test_a_careless_smart_stroke_adds_only_the_vessel(annotation):
     before = annotation.mask
     gesture(SmartBrush(), annotation, *np.add(WAVE[::20], (0, 9)), WAVE[-1], (480, 60))
@@ -122,6 +109,17 @@ def test_remove_takes_a_branch_up_to_its_junction(annotation):
     gesture(Remove(), annotation, (104, 200))
     assert not annotation.mask[68:, 90:110].any()
     assert (annotation.mask == before)[:64].all()
+
+
+@pytest.mark.parametrize("far_end", [(250, 390), (400, 330), (470, 290)])
+@pytest.mark.parametrize(("trunk_width", "branch_width"), [(8, 6), (20, 14), (20, 4)])
+def test_remove_leaves_no_knob_and_no_notch(far_end, trunk_width, branch_width):
+    trunk = line([(0, 170), (499, 210)], trunk_width)
+    both = trunk | line([(250, 190), far_end], branch_width)
+    annotation = annotation_of(20 + 216 * cv2.GaussianBlur(both * 1.0, (0, 0), 2))
+    gesture(Remove(), annotation, far_end)
+    assert distance_to(trunk)[annotation.mask].max() <= 2
+    assert distance_to(annotation.mask)[trunk].max() <= 1.5
 
 
 def test_a_removed_piece_does_not_come_back_as_an_outline(annotation):

@@ -1,17 +1,24 @@
 """Find what one click should take out of a mask."""
 
+import math
+from itertools import combinations
+
 import cv2
 import numpy as np
 
 from vesselgui.anatomy.graph import VesselGraph
+from vesselgui.annotation.branches import (
+    branch_surroundings,
+    is_small,
+    nearest_branch,
+    pixels_of_branch,
+    vessel_pixel_near,
+)
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask
 from vesselgui.imaging.prediction import threshold_level
-from vesselgui.imaging.shapes import distance_to, placed
+from vesselgui.imaging.shapes import distance_to, placed, ribbon
 
-# Lengths are in working pixels.
-FIRST_REACH = 56
-SMALL_PIECE = 48
-SURROUND = 5
+SURROUND = 5  # working pixels
 FAINT = threshold_level(0.01)
 
 
@@ -19,52 +26,60 @@ def piece_at(
     levels: Levels, level: int, point: Floats, snap: float, scale: float
 ) -> tuple[Box, Mask] | None:
     """The small piece, or the branch up to its junctions, within `snap` pixels of the point."""
-    near = Box.around([point]).grown(int(snap)).clipped(levels.shape)
-    candidates = np.argwhere(levels[near.slices] >= level)[:, ::-1] + near.origin
-    if not len(candidates):
+    if (seed := vessel_pixel_near(levels, level, point, snap)) is None:
         return None
-    seed = candidates[np.hypot(*(candidates - point).T).argmin()]
-    reach = int(FIRST_REACH * scale)
-    window = Box.around([seed]).grown(reach).clipped(levels.shape)
-    while True:
-        box, piece = _piece_within(levels, level, seed, window, scale)
-        # Near the window's edge the centreline is not to be trusted.
-        needed = box.grown(int(SURROUND * scale) + 2).clipped(levels.shape)
-        if needed.overlap(window) == needed:
-            return box, piece
-        window = box.union(Box.around([seed])).grown(reach).clipped(levels.shape).union(needed)
-        reach += reach // 2
-
-
-def _piece_within(
-    levels: Levels, level: int, seed: Floats, window: Box, scale: float
-) -> tuple[Box, Mask]:
-    flooded = (levels[window.slices] >= level).view(np.uint8)
-    x, y, width, height = cv2.floodFill(flooded, None, (seed - window.origin).tolist(), 2, flags=8)[
-        3
-    ]
-    inner = Box(x, y, x + width, y + height).grown(1).clipped(flooded.shape)
-    box, connected = inner.moved(window.left, window.top), flooded[inner.slices] == 2
-    if max(width, height) < SMALL_PIECE * scale:
+    box, connected = branch_surroundings(levels, level, seed, scale)
+    if is_small(box, connected, levels.shape, scale):
         return box, connected
     graph = VesselGraph.of(connected)
-    distances = np.hypot(*(graph.points + box.origin - seed).T)
-    own = graph.branches == graph.branches[np.where(graph.branches < 0, np.inf, distances).argmin()]
-    part = (
-        Box.around(graph.points[own])
-        .grown(int(3 * graph.radii[own].max()) + 3)
-        .clipped(connected.shape)
-    )
-    shown = graph.within(part)
-    own = shown.branches == graph.branches[own][0]
-    piece = (connected[part.slices] & own[shown.nearest(part.shape)]).view(np.uint8)
-    # The vessel that it leaves keeps its full width at the junction.
-    for point, radius in zip(shown.points[~own].tolist(), shown.radii[~own].tolist(), strict=True):
-        cv2.circle(piece, point, max(0, round(radius - 0.5)), 0, cv2.FILLED)
-    tight = Box.of_mask(piece.view(bool))
+    own = nearest_branch(graph, seed - box.origin)
+    pairs = np.vstack([graph.links, graph.links[:, ::-1]])
+    junctions = pairs[own[pairs[:, 0]] & ~own[pairs[:, 1]], 1]
+    window = box.grown(int(4 * graph.radii[junctions].max(initial=0)) + 10).clipped(levels.shape)
+    piece = placed(box, pixels_of_branch(connected, graph, own), window)
+    mask = levels[window.slices] >= level
+    for centre in graph.points[junctions]:
+        radius = graph.radii[np.hypot(*(graph.points - centre).T) < 3].max()
+        _level_junction(piece, mask, centre + box.origin - window.origin, radius)
+    tight = Box.of_mask(piece)
     if tight.is_empty:
         return Box.around([seed]), np.ones((1, 1), bool)
-    return tight.moved(*(part.origin + box.origin).tolist()), piece.view(bool)[tight.slices]
+    return tight.moved(window.left, window.top), piece[tight.slices]
+
+
+def _level_junction(piece: Mask, mask: Mask, centre: Floats, radius: float) -> None:
+    """Add to `piece` the knob that it would leave on the vessel that runs through the junction.
+
+    That vessel is drawn afresh from the two most opposite arms, beyond the junction's swelling.
+    """
+    inner, depth = 2 * radius + 2, max(2 * radius, 6)
+    window = Box.around([centre]).grown(int(inner + depth) + 1).clipped(mask.shape)
+    places = np.indices(window.shape)[::-1].transpose(1, 2, 0) + window.origin
+    distances = np.hypot(*np.moveaxis(places - centre, 2, 0))
+    taken, near = piece[window.slices], mask[window.slices] & (distances < inner + depth)
+    staying = _touching(near & ~taken, distances <= radius)
+    labels = cv2.connectedComponents((staying & (distances >= inner)).view(np.uint8))[1]
+    reaching_out = np.unique(labels[(labels > 0) & (distances > inner + depth - 1.5)])
+    if len(reaching_out) < 2:
+        return
+    pairs = combinations([labels == label for label in reaching_out], 2)
+    arms = max(pairs, key=lambda pair: math.dist(*(places[arm].mean(0) for arm in pair)))
+    along = np.concatenate([-distances[arms[0]], distances[arms[1]]])
+    curve = np.polynomial.polynomial.polyfit(along, np.vstack([places[arm] for arm in arms]), 2)
+    steps = np.linspace(-inner, inner, 15)
+    first, second = (arm.sum() / (2 * depth) + 0.15 for arm in arms)
+    line = np.polynomial.polynomial.polyval(steps, curve).T
+    through = placed(*ribbon(line, np.linspace(first, second, len(steps))), window)
+    beside = near & (distances < inner) & ~through
+    further_arms = np.isin(labels, reaching_out) & ~(arms[0] | arms[1])
+    beside &= ~_touching((beside & ~taken) | further_arms, further_arms)
+    taken[:] = (taken & ~through) | _touching(beside, distance_to(taken) < 1.5)
+
+
+def _touching(mask: Mask, other: Mask) -> Mask:
+    """The pieces of the mask that share a pixel with the other."""
+    labels = cv2.connectedComponents(mask.view(np.uint8))[1]
+    return np.isin(labels, labels[mask & other])
 
 
 def with_surround(

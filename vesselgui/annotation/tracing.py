@@ -1,126 +1,116 @@
-"""Follow a vessel between two points, through logits too faint to be in the mask."""
+"""Follow a vessel that the mask lacks, to a given point or to wherever it joins the tree."""
 
 import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from vesselgui.imaging.geometry import Box, Floats, Levels
+from vesselgui.annotation.fitting import Fit, fit_to_logits, fit_to_photograph
+from vesselgui.annotation.ridges import Frame, vessel_evidence
+from vesselgui.annotation.routing import DEAREST, cheapest_path
+from vesselgui.imaging.geometry import RGB, Box, Floats, Levels, Mask
 from vesselgui.imaging.prediction import LOGIT_OF_LEVEL, Prediction
+from vesselgui.imaging.shapes import distance_to, smoothed_line
 
-# The constant prices length itself. Without it, any detour along vessels already found is free.
-COST_OF_LEVEL = np.logaddexp(0, -LOGIT_OF_LEVEL.astype(float)) ** 2 + 12
-# The search holds the GIL, so a window over this many pixels is first searched coarsely.
-SEARCH_PIXELS = 160**2
-ACROSS = np.arange(-14, 14.1, 0.25, dtype=np.float32)  # working pixels along a normal
-EDGE_DROP = 0.7  # logits from a faint vessel's ridge down to its edge
-THINNEST, WIDEST_FAINT = 0.6, 1.6  # radii in working pixels
-SETTLING = 4  # working pixels that a path takes to get from a click to its ridge
+# Lengths are in working pixels.
+REACH = 148  # from a click to the tree
+LONGEST_BLANK = 30  # on the way there
+ISLAND = 60  # a shorter piece is no tree, and the path goes on through it
+# Between two points, vessels pull less, and those in the mask less still, so that no detour by a
+# stronger neighbour pays.
+PULL, AVOIDANCE = 0.5, 3.5
+SETTLING = 4  # the length that a path takes to get from a click to its ridge
 TRUST_IN_CLICKS = 0.6
 
 
-def trace(
-    guide: Prediction, start: Floats, end: Floats, edge_logit: float
-) -> tuple[Floats, Floats]:
-    """The centreline (x, y) and its radii, in photograph pixels.
+class Course(NamedTuple):
+    """In photograph pixels."""
 
-    Where the model is sure of the vessel, its edge is where the logit falls to `edge_logit`.
-    """
-    levels = guide.working_levels
-    last = np.array(levels.shape[::-1]) - 1
-    clicks = guide.to_working(np.array([start, end])).clip(0, last)
-    ends = clicks.round().astype(int)
-    # Vessels bow away from the straight line, so the search window needs a margin.
-    margin = 16 + int(0.35 * math.dist(*ends))
-    window = Box.around(ends).grown(margin).clipped(levels.shape)
-    path = _cheapest_path(levels[window.slices], ends - window.origin) + window.origin
-    centres, radii, faint = _fit_to_ridge(
-        levels, _smoothed(path.astype(np.float32), 1.2), edge_logit
-    )
-    centres = _smoothed_line(centres + faint[:, None] * _toward_clicks(centres, clicks), 2)
-    return guide.to_photograph(centres), radii * guide.scale
+    centres: Floats
+    radii: Floats
+    blank: int  # working pixels along which nothing suggests a vessel
 
 
-def _cheapest_path(levels: Levels, ends: Floats) -> Floats:
-    step = math.ceil(math.sqrt(levels.size / SEARCH_PIXELS))
-    if step == 1:
-        return _search(COST_OF_LEVEL[levels], ends)
-    block = np.ones((step, step), np.uint8)
-    pooled = cv2.dilate(levels, block, anchor=(0, 0))[::step, ::step]
-    coarse = _search(COST_OF_LEVEL[pooled], ends // step) * step + step // 2
-    coarse = np.vstack([ends[:1], coarse, ends[1:]])
-    window = Box.around(coarse).grown(2 * step).clipped(levels.shape)
-    corridor = np.zeros(window.shape, np.uint8)
-    cv2.polylines(corridor, [(coarse - window.origin).astype(np.int32)], False, 1, 3 * step)
-    costs = np.where(corridor, COST_OF_LEVEL[levels[window.slices]], -1)
-    return _search(costs, ends - window.origin) + window.origin
+@dataclass(frozen=True)
+class Tracer:
+    """It needs the model's answer or the photograph, and does best with both."""
+
+    levels: Levels
+    level: int
+    scale: float
+    guide: Prediction | None
+    pixels: RGB | None
+
+    def between(self, start: Floats, end: Floats) -> Course:
+        ends = np.clip([start, end], 0, np.array(self.levels.shape[::-1]) - 1)
+        # Vessels bow away from the straight line, so the search window needs a margin.
+        margin = round(20 * self.scale + min(0.35 * math.dist(*ends), 60 * self.scale))
+        frame = Frame.of(Box.around(ends).grown(margin).clipped(self.levels.shape), self.scale)
+        clicks = frame.to_working(ends)
+        goal = np.zeros(frame.shape, bool)
+        goal[tuple(clicks[1].round().astype(int)[::-1])] = True
+        found = frame.covered(self.levels[frame.box.slices] >= self.level)
+        return self._follow(frame, clicks, goal, distance_to(found) < 3)
+
+    def to_tree(self, start: Floats) -> Course | None:
+        """None if the point is on the tree already, or no vessel leads to a tree within reach."""
+        if Box.around([start]).clipped(self.levels.shape).is_empty:
+            return None
+        box = Box.around([start]).grown(round(REACH * self.scale)).clipped(self.levels.shape)
+        frame, mask = Frame.of(box, self.scale), self.levels[box.slices] >= self.level
+        tree, click = _without_islands(frame.covered(mask)), frame.to_working(start[None])
+        if not tree.any() or tree[tuple(click[0].round().astype(int)[::-1])]:
+            return None
+        centres, radii, blank = self._follow(frame, click, tree)
+        if blank > LONGEST_BLANK:
+            return None
+        # The path stops on the tree at working scale, which may be a few pixels short of it.
+        near = Box.around(centres[-1:]).grown(round(6 * self.scale) + 2).overlap(box)
+        touched = np.argwhere(mask[near.within(box).slices])[:, ::-1] + near.origin
+        if len(touched):
+            nearest = touched[np.hypot(*(touched - centres[-1]).T).argmin()]
+            centres, radii = np.vstack([centres, nearest]), np.append(radii, radii[-1])
+        return Course(centres, radii, blank)
+
+    def _follow(
+        self, frame: Frame, clicks: Floats, goals: Mask, avoided: Mask | None = None
+    ) -> Course:
+        logits = frame.logits(self.guide) - LOGIT_OF_LEVEL[self.level] if self.guide else None
+        darkness = None if self.pixels is None else frame.darkness(self.pixels)
+        evidence = vessel_evidence(logits, darkness)
+        if avoided is not None:
+            evidence = (evidence - avoided * np.float32(AVOIDANCE)) * np.float32(PULL)
+        steps = cheapest_path(evidence, clicks[0], goals)
+        blank = np.count_nonzero(evidence[:, steps[:, 1], steps[:, 0]].max(0) < -DEAREST)
+        path = smoothed_line(steps.astype(np.float32), 1.2)
+        fit = Fit.bare(len(path))
+        if len(path) >= 3:
+            fit = fit if logits is None else fit_to_logits(path, logits)
+            if darkness is not None and self.pixels is not None:
+                fit = fit_to_photograph(path, fit, darkness, frame, self.pixels, logits is None)
+        centres, radii, faint = fit.along(path)
+        centres = smoothed_line(centres + faint[:, None] * _toward_clicks(centres, clicks), 2)
+        centres = centres.clip(0, np.array(frame.shape[::-1]) - 1)
+        return Course(frame.to_photograph(centres), radii * self.scale, int(blank))
 
 
-def _search(costs: Floats, ends: Floats) -> Floats:
-    from skimage.graph import MCP_Geometric
-
-    start, end = ends[:, ::-1].tolist()
-    search = MCP_Geometric(costs)
-    search.find_costs([start], [end])
-    return np.array(search.traceback(end))[:, ::-1]
-
-
-def _smoothed(values: Floats, sigma: float) -> Floats:
-    """Along the first axis."""
-    flat = values.reshape(len(values), -1)
-    size = 1, 2 * math.ceil(3 * sigma) + 1
-    blurred = cv2.GaussianBlur(flat, size, 0, sigmaY=sigma, borderType=cv2.BORDER_REPLICATE)
-    return blurred.reshape(values.shape)
-
-
-def _smoothed_line(points: Floats, sigma: float) -> Floats:
-    """The ends stay where they are."""
-    pad = min(len(points) - 1, math.ceil(3 * sigma))
-    mirrored = np.pad(points, [(pad, pad), (0, 0)], "reflect", reflect_type="odd")
-    return _smoothed(mirrored, sigma)[pad : pad + len(points)]
+def _without_islands(mask: Mask) -> Mask:
+    labels, stats = cv2.connectedComponentsWithStats(mask.view(np.uint8))[1:3]
+    large = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]) >= ISLAND
+    for edge in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
+        large[edge] = True  # it goes on out of sight
+    return mask & large.take(labels)
 
 
 def _toward_clicks(path: Floats, clicks: Floats) -> Floats:
-    """Shifts for each point. On a faint vessel, the reader's clicks are evidence too."""
+    """Shifts for each point. On a faint vessel, the reader's one or two clicks are evidence too."""
     lead = min(SETTLING, (len(path) - 1) // 3)
     ridge_ends = 2 * path[[lead, -1 - lead]] - path[[2 * lead, -1 - 2 * lead]]
-    offsets = TRUST_IN_CLICKS * (clicks - ridge_ends).clip(-1.3, 1.3)
+    offsets = np.zeros((2, 2))
+    offsets[: len(clicks)] = TRUST_IN_CLICKS * (clicks - ridge_ends[: len(clicks)]).clip(-1.3, 1.3)
     moved = path + np.linspace(offsets[0], offsets[1], len(path))
-    moved[: lead + 1] = np.linspace(clicks[0], moved[lead], lead + 1)
-    moved[: -lead - 2 : -1] = np.linspace(clicks[1], moved[-lead - 1], lead + 1)
+    for click, inward in zip(clicks, (moved, moved[::-1]), strict=False):
+        inward[: lead + 1] = np.linspace(click, inward[lead], lead + 1)
     return moved - path
-
-
-def _fit_to_ridge(levels: Levels, path: Floats, edge_logit: float) -> tuple[Floats, Floats, Floats]:
-    """Centre the path on the logits' ridge. Also its radii, and how faint it is from 0 to 1."""
-    if len(path) < 3:
-        return path, np.full(len(path), THINNEST), np.ones(len(path))
-    tangents = _smoothed(np.gradient(path, axis=0), 2)
-    normals = tangents[:, ::-1] * np.array([-1, 1], np.float32)
-    normals /= np.maximum(np.hypot(*normals.T), 1e-6)[:, None]
-    window = Box.around(path).grown(int(ACROSS[-1]) + 2).clipped(levels.shape)
-    samples = (path - window.origin)[:, None] + normals[:, None] * ACROSS[:, None]
-    logits = cv2.LUT(levels[window.slices], LOGIT_OF_LEVEL)
-    grid = samples.astype(np.float32)
-    profiles = cv2.remap(
-        logits, grid[..., 0], grid[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
-    profiles = _smoothed(profiles, 1.5)
-
-    middle = len(ACROSS) // 2
-    peak = profiles[:, middle - 3 : middle + 4].max(1)
-    outside = profiles < np.minimum(peak - EDGE_DROP, edge_logit)[:, None]
-    outside[:, middle], outside[:, [0, -1]] = False, True
-    spacing = ACROSS[1] - ACROSS[0]
-    left = (outside[:, middle::-1].argmax(1) - 0.5) * spacing
-    right = (outside[:, middle:].argmax(1) - 0.5) * spacing
-    radii = np.where(
-        peak < edge_logit, np.minimum((left + right) / 2, WIDEST_FAINT), (left + right) / 2
-    )
-    # Beside a junction the normal runs into the other vessel, so widths follow their neighbours.
-    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(radii, 10, "reflect"), 21)
-    radii = np.maximum(np.percentile(nearby, 40, axis=1), THINNEST)
-    radii = np.minimum(radii, 1.3 * np.median(radii))
-    shifts = np.clip((right - left) / 2, -0.8 * radii, 0.8 * radii)
-    faint = _smoothed(np.clip((edge_logit + 3 - peak) / 2, 0, 1), 3)
-    return path + normals * _smoothed(shifts, 1.5)[:, None], _smoothed(radii, 2), faint

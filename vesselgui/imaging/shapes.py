@@ -1,5 +1,7 @@
 """Draw strokes and regions as patches, in photograph pixels."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -8,12 +10,12 @@ from vesselgui.imaging.geometry import Box, Floats, Mask
 
 def capsule(start: Floats, end: Floats, radius: float) -> tuple[Box, Mask]:
     """Every pixel within `radius` of the segment, so that a fast stroke has no gaps."""
-    start, end = np.round(start), np.round(end)
-    box = Box.around([start, end]).grown(int(radius) + 1)
-    x = np.arange(box.left, box.right, dtype=np.float32) - np.float32(start[0])
-    y = np.arange(box.top, box.bottom, dtype=np.float32)[:, None] - np.float32(start[1])
-    dx, dy = (end - start).tolist()
-    along = np.clip((x * dx + y * dy) / max(dx * dx + dy * dy, 1), 0, 1)
+    x0, y0, x1, y1 = (round(float(value)) for value in (*start, *end))
+    box = Box(min(x0, x1), min(y0, y1), max(x0, x1) + 1, max(y0, y1) + 1).grown(int(radius) + 1)
+    x = np.arange(box.left - x0, box.right - x0, dtype=np.float32)
+    y = np.arange(box.top - y0, box.bottom - y0, dtype=np.float32)[:, None]
+    dx, dy = x1 - x0, y1 - y0
+    along = ((x * dx + y * dy) / max(dx * dx + dy * dy, 1)).clip(0, 1)
     return box, (x - along * dx) ** 2 + (y - along * dy) ** 2 <= radius**2 + 1e-3
 
 
@@ -54,3 +56,31 @@ def placed(box: Box, mask: Mask, window: Box) -> Mask:
 
 def distance_to(mask: Mask) -> Floats:
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
+
+
+def smoothed(values: Floats, sigma: float) -> Floats:
+    """Along the first axis."""
+    flat = values.reshape(len(values), -1)
+    size = 1, 2 * math.ceil(3 * sigma) + 1
+    blurred = cv2.GaussianBlur(flat, size, 0, sigmaY=sigma, borderType=cv2.BORDER_REPLICATE)
+    return blurred.reshape(values.shape)
+
+
+def smoothed_line(points: Floats, sigma: float) -> Floats:
+    """The ends stay where they are."""
+    pad = min(len(points) - 1, math.ceil(3 * sigma))
+    mirrored = np.pad(points, [(pad, pad), (0, 0)], "reflect", reflect_type="odd")
+    return smoothed(mirrored, sigma)[pad : pad + len(points)]
+
+
+def normals_of(line: Floats, sigma: float) -> Floats:
+    """Unit vectors across a line of two points or more."""
+    tangents = smoothed(np.gradient(line, axis=0), sigma)
+    normals = tangents[:, ::-1] * np.array([-1, 1], line.dtype)
+    return normals / np.maximum(np.hypot(*normals.T), 1e-6)[:, None]
+
+
+def evenly_spaced(line: Floats, spacing: float) -> Floats:
+    travelled = np.concatenate([[0], np.hypot(*np.diff(line, axis=0).T).cumsum()])
+    steps = np.linspace(0, travelled[-1], int(travelled[-1] / spacing) + 2)
+    return np.column_stack([np.interp(steps, travelled, values) for values in line.T])

@@ -15,17 +15,19 @@ class Remove(Tool):
         found = piece_at(
             annotation.levels, annotation.level, pointer.point, pointer.snap, pointer.scale
         )
-        self.preview = Patch(*found, Correction.BACKGROUND) if found else None
+        self.previews = [Patch(*found, Correction.BACKGROUND)] if found else []
 
     def press(self, pointer: Pointer) -> Response:
         self.hover(pointer)
-        piece, self.preview, annotation = self.preview, None, pointer.annotation
-        if not piece:
-            return Response()
-        cleared = with_surround(
-            annotation.levels, annotation.level, piece.box, piece.mask, pointer.scale
-        )
-        return Response([Patch(*cleared, Correction.BACKGROUND)], finished=True)
+        pieces, self.previews = self.previews, []
+        return Response([clearing(piece, pointer) for piece in pieces], finished=True)
+
+
+def clearing(piece: Patch, pointer: Pointer) -> Patch:
+    """The piece with its halo, so that no threshold brings it back."""
+    levels, level = pointer.annotation.levels, pointer.annotation.level
+    cleared = with_surround(levels, level, piece.box, piece.mask, pointer.scale)
+    return Patch(*cleared, Correction.BACKGROUND)
 
 
 class Lasso(LoopTool):

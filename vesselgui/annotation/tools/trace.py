@@ -1,33 +1,63 @@
+import math
+
 from vesselgui.annotation.edits import Correction, Patch
 from vesselgui.annotation.tools import Pointer, Response, Tool
-from vesselgui.annotation.tracing import trace
-from vesselgui.imaging.prediction import LOGIT_OF_LEVEL
+from vesselgui.annotation.tracing import Tracer
 from vesselgui.imaging.shapes import ribbon
 
 
 class Trace(Tool):
-    """Each click after the first adds the vessel between it and the click before."""
+    """A click on a missed vessel joins it to the tree. A drag traces from one point to another.
+
+    A click with nothing to join, or one `alone`, holds its point for a second click instead.
+    """
 
     name = "trace"
-    needs_model = True
     size: float = 100  # of the vessel's own width
     size_range = (30, 400)
     size_unit = "%"
+    _is_first_click = False
 
     @property
     def cursor_diameter(self) -> None:
         return None
 
     def hover(self, pointer: Pointer) -> None:
-        if self.path and pointer.guide:
-            edge = float(LOGIT_OF_LEVEL[pointer.annotation.level])
-            centres, radii = trace(pointer.guide, self.path[-1], pointer.point, edge)
-            self.preview = Patch(*ribbon(centres, radii * self.size / 100), Correction.VESSEL)
+        annotation, course = pointer.annotation, None
+        tracer = Tracer(
+            annotation.levels, annotation.level, pointer.scale, pointer.guide, pointer.pixels
+        )
+        if self.path:
+            course = tracer.between(self.path[0], pointer.point)
+        elif not pointer.alone:
+            course = tracer.to_tree(pointer.point)
+        self.previews, self.status = [], "Click the vessel's other end." if self.path else ""
+        if course:
+            drawn = ribbon(course.centres, course.radii * self.size / 100)
+            self.previews = [Patch(*drawn, Correction.VESSEL)]
 
     def press(self, pointer: Pointer) -> Response:
+        self._is_first_click = not self.path
         if pointer.inverse:
             self.reset()
+        elif not self.path:
+            self.hover(pointer)
+            self.path = [pointer.point]
+        return Response()
+
+    def drag(self, pointer: Pointer) -> Response:
+        # A hand that slips during a click does not make it a drag.
+        if self.path and math.dist(self.path[0], pointer.point) > pointer.snap:
+            self._is_first_click = False
+            self.hover(pointer)
+        return Response()
+
+    def release(self, pointer: Pointer) -> Response:
+        if not self.path:
             return Response()
-        self.hover(pointer)
-        patches, self.previews, self.path = self.previews, [], [pointer.point]
+        if not self._is_first_click:
+            self.hover(pointer)
+        patches = self.previews
+        if patches:
+            self.reset()
         return Response(patches, finished=True)
