@@ -9,7 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from vesselgui.inference.tiling import run_tiled
 from vesselgui.networks import NETWORKS, build_network
 from vesselgui.networks.blocks import fold_batch_norm
-from vesselgui.networks.mcpanet import CrossPositionAttention
+from vesselgui.networks.mcpanet import AttentionInSeries, CrossPositionAttention
 from vesselgui.networks.pcrtam_net import (
     CBAM,
     CSAM,
@@ -49,18 +49,29 @@ def test_parameter_counts_are_within_two_percent_of_the_papers():
     assert millions("mcpanet", multi_scale_input=False) - backbone == pytest.approx(0.01, abs=0.002)
 
 
-@given(st.integers(1, 6), st.integers(1, 6), st.sampled_from([1, 30]))
-def test_cross_position_attention_is_equations_1_and_2(rows, columns, size):
-    attention = CrossPositionAttention(16).double()
-    f = (size * torch.randn(1, 16, rows, columns).double()).requires_grad_()
+def plain_cross_position_attention(attention, f):
     m, n, v = (layer(f)[0] for layer in (attention.m, attention.n, attention.v))
-    expected = f.clone()
+    rows, columns = f.shape[2:]
+    result = f.clone()
     for y in range(rows):
         for x in range(columns):
             cross = [(y, i) for i in range(columns)] + [(j, x) for j in range(rows) if j != y]
             s = torch.stack([m[:, y, x] @ n[:, j, i] for j, i in cross]).softmax(0)
-            expected[0, :, y, x] += sum(w * v[:, j, i] for w, (j, i) in zip(s, cross, strict=True))
-    result = attention(f)
+            result[0, :, y, x] += sum(w * v[:, j, i] for w, (j, i) in zip(s, cross, strict=True))
+    return result
+
+
+def in_series():
+    return AttentionInSeries(CrossPositionAttention(16), CrossPositionAttention(16))
+
+
+@given(st.integers(1, 6), st.integers(1, 6), st.sampled_from([1, 30]))
+def test_cross_position_attention_is_equations_1_and_2(rows, columns, size):
+    attention, readout = in_series().double(), torch.randn(1, 16).double()
+    f = (size * torch.randn(1, 16, rows, columns).double()).requires_grad_()
+    plain = plain_cross_position_attention(attention[0], f)
+    plain = plain_cross_position_attention(attention[1], plain)
+    result, expected = attention(f, readout), nn.functional.conv2d(plain, readout[..., None, None])
     assert torch.allclose(result, expected)
     assert torch.allclose(
         *(torch.autograd.grad(y.square().sum(), f)[0] for y in (result, expected))
@@ -77,7 +88,7 @@ def test_cross_position_attention_never_relates_all_pairs_of_pixels():
             return result
 
     with Watch():
-        CrossPositionAttention(16)(torch.randn(1, 16, 48, 40))
+        in_series()(torch.randn(1, 16, 48, 40), torch.randn(1, 16))
     assert max(sizes) <= 48 * 40 * (48 + 40)
 
 
@@ -132,8 +143,8 @@ def test_windows_and_tiles_fade_into_one_another():
     ramp = torch.arange(1024.0).expand(1, 1, 80, -1)
     assert InWindows(Mean(), 64)(ramp).diff().abs().max() <= 56 / 8 + 1e-3
     tiled = run_tiled(
-        lambda part: np.full(part.shape[:2], part.mean()), ramp[0].permute(1, 2, 0).numpy(), 256
-    )
+        lambda part: np.full(part.shape, part.mean()), ramp[0].permute(1, 2, 0).numpy(), 256
+    )[..., 0]
     assert np.abs(np.diff(tiled)).max() <= 256 / 32 + 1e-3
 
 
@@ -141,10 +152,10 @@ def test_windows_and_tiles_fade_into_one_another():
 def test_a_picture_of_any_size_is_run_in_bounded_tiles(rows, columns):
     def network(tile):
         assert max(tile.shape) <= 512 and tile.shape[0] % 16 == tile.shape[1] % 16 == 0
-        return tile[..., 0]
+        return tile
 
     features = np.random.default_rng(0).random((rows, columns, 1), np.float32)
-    assert np.allclose(run_tiled(network, features, 256), features[..., 0], atol=1e-6)
+    assert np.allclose(run_tiled(network, features, 256), features, atol=1e-6)
 
 
 @pytest.mark.parametrize("name", NETWORKS)

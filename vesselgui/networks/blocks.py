@@ -5,10 +5,11 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 
 class Network(nn.Module):
-    """Maps features (N, C, H, W) to logits (N, 1, H, W). H and W are multiples of 16."""
+    """Maps features (N, C, H, W) to logits (N, K, H, W). H and W are multiples of 16."""
 
-    def __init__(self, full_size_channels: int) -> None:
+    def __init__(self, full_size_channels: int, outputs: int = 1) -> None:
         super().__init__()
+        self.outputs = outputs
         # The side of the tiles that keep a large picture's memory bounded.
         self.tile = 1280 if full_size_channels <= 16 else 512
 

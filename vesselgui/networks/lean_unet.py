@@ -13,7 +13,7 @@ class LeanUNet(Network):
     """A strided stem halves the picture, skips are added, and a pixel shuffle restores the size.
 
     `widths` are the channels at 1/2, 1/4, … size, and `depths` the encoder's further convolutions
-    there. H and W must be multiples of 2 ** len(widths).
+    there. H and W must be multiples of 16.
     """
 
     def __init__(
@@ -21,10 +21,11 @@ class LeanUNet(Network):
         channels: int = 4,
         widths: Sequence[int] = (16, 32, 64, 96),
         depths: Sequence[int] = (1, 1, 1, 2),
+        outputs: int = 1,
     ) -> None:
-        super().__init__(channels)
-        if not 1 <= len(widths) <= 4:  # crops and tiles are multiples of 16
-            raise ValueError("give one to four widths")
+        super().__init__(channels, outputs)
+        if not 1 <= len(widths) <= 6:
+            raise ValueError("give one to six widths")
         entries = [ConvNormReLU(channels, widths[0], kernel=4, stride=2)]
         entries += [ConvNormReLU(fine, coarse, stride=2) for fine, coarse in pairwise(widths)]
         self.encoder = nn.ModuleList(
@@ -34,7 +35,7 @@ class LeanUNet(Network):
         rising = list(pairwise(reversed(widths)))
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for coarse, fine in rising)
         self.decoder = nn.ModuleList(ConvNormReLU(fine, fine) for _, fine in rising)
-        self.head = segmentation_layer(widths[0], outputs=4, kernel=3)
+        self.head = segmentation_layer(widths[0], outputs=4 * outputs, kernel=3)
 
     def forward(self, features: Tensor) -> Tensor:
         skips = []
@@ -44,5 +45,8 @@ class LeanUNet(Network):
         skips.pop()
         for narrow, stage in zip(self.narrow, self.decoder, strict=True):
             features = functional.interpolate(narrow(features), scale_factor=2.0)
-            features = stage(features.add_(skips.pop()))
+            skip = skips.pop()
+            if len(skips) >= 3:  # below a sixteenth of the size, a side may be odd
+                features = features[..., : skip.shape[2], : skip.shape[3]]
+            features = stage(features.add_(skip))
         return functional.pixel_shuffle(self.head(features), 2)

@@ -4,6 +4,7 @@ docs/papers.md lists the choices made where the paper is silent. Features are (N
 """
 
 from itertools import pairwise
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -61,29 +62,64 @@ class DecoderBlock(nn.Module):
         return self.merge(torch.cat([self.enlarge(features), skip], 1))
 
 
+def attend_in_cross(m: Tensor, n: Tensor, v: Tensor) -> Tensor:
+    """Equations 1 and 2: each pixel attends to the H + W − 1 pixels of its row and column.
+
+    All are (N, H, W, C), which is cheapest where `v` has few channels.
+    """
+    if not m.is_cuda:  # products of such small matrices are slower in bfloat16
+        m, n, v = (each.to(torch.promote_types(m.dtype, torch.float32)) for each in (m, n, v))
+    v = functional.pad(v, (0, 1), value=1)  # a channel of ones sums the softmax's weights
+    row_m, row_n, row_v = (each.permute(0, 1, 3, 2).contiguous() for each in (m, n, v))
+    column_m, column_n, column_v = (each.permute(0, 2, 3, 1).contiguous() for each in (m, n, v))
+    in_row, in_column = row_n.mT @ row_m, column_n.mT @ column_m  # (N, H, W, W) and (N, W, H, H)
+    # One softmax spans both, so they share a peak.
+    peak = torch.maximum(in_row.detach().amax(2), in_column.detach().amax(2).mT)[:, :, None]
+    sums = row_v @ in_row.sub_(peak).exp_()
+    sums += (column_v @ in_column.sub_(peak.transpose(1, 3).contiguous()).exp_()).transpose(1, 3)
+    # The pixel itself lies in both its row and its column, and counts once.
+    sums -= ((row_m * row_n).sum(2, keepdim=True) - peak).exp() * row_v
+    return (sums[:, :, :-1] / sums[:, :, -1:]).mT
+
+
 class CrossPositionAttention(nn.Module):
-    """Equations 1 and 2: each pixel attends to the H + W − 1 pixels of its row and column."""
+    """The three 1×1 convolutions of one module, whose result is f + attend(m(f), n(f), v(f))."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        keys = max(channels // 8, 2)
-        self.m = nn.Conv2d(channels, keys, 1)
-        self.n = nn.Conv2d(channels, keys, 1)
+        self.keys = max(channels // 8, 2)
+        self.m = nn.Conv2d(channels, self.keys, 1)
+        self.n = nn.Conv2d(channels, self.keys, 1)
         self.v = nn.Conv2d(channels, channels, 1)
 
-    def forward(self, features: Tensor) -> Tensor:
-        m, n, v = (layer(features).permute(0, 2, 3, 1) for layer in (self.m, self.n, self.v))
-        in_row = m @ n.mT  # (N, H, W, W)
-        in_column = m.transpose(1, 2) @ n.transpose(1, 2).mT  # (N, W, H, H)
-        # One softmax spans both, so they share a peak; a channel of ones sums its weights.
-        peak = torch.maximum(in_row.detach().amax(3), in_column.detach().amax(3).mT)
-        v = functional.pad(v, (0, 1), value=1)
-        sums = in_row.sub_(peak[..., None]).exp_() @ v
-        sums += (in_column.sub_(peak.mT[..., None]).exp_() @ v.transpose(1, 2)).transpose(1, 2)
-        # The pixel itself lies in both its row and its column, and counts once.
-        own = (m * n).sum(3)
-        sums -= (own - peak).exp()[..., None] * v
-        return features + (sums[..., :-1] / sums[..., -1:]).permute(0, 3, 1, 2)
+    def layers_for(self, readout: Tensor) -> tuple[Tensor, Tensor]:
+        """One linear layer that gives m, n, readout · v and readout · f, as weights and biases."""
+        m, n, v = (
+            torch.cat([layer.weight.flatten(1), cast(Tensor, layer.bias)[:, None]], 1)
+            for layer in (self.m, self.n, self.v)
+        )
+        joined = torch.cat([m, n, readout @ v, functional.pad(readout, (0, 1))])
+        return joined[:, :-1], joined[:, -1]
+
+    def read(self, projected: Tensor) -> Tensor:
+        """readout · (the module's result), from what `layers_for(readout)` gives."""
+        wanted = projected.shape[3] // 2 - self.keys
+        m, n, v, own = projected.split([self.keys, self.keys, wanted, wanted], 3)
+        return own + attend_in_cross(m, n, v).to(own)
+
+
+class AttentionInSeries(nn.Sequential):
+    """Two modules, of whose result only `readout` · result is wanted.
+
+    A softmax's weights add up to one, so a linear layer gives the same before attention as after
+    it. Moved there, the readout leaves the second module one channel of values, and the first few.
+    """
+
+    def forward(self, features: Tensor, readout: Tensor) -> Tensor:  # type: ignore[override]
+        first, second = cast(list[CrossPositionAttention], list(self))
+        weights, biases = second.layers_for(readout)
+        projected = functional.linear(features.permute(0, 2, 3, 1), *first.layers_for(weights))
+        return second.read(first.read(projected) + biases).permute(0, 3, 1, 2)
 
 
 class MCPANet(Network):
@@ -112,7 +148,9 @@ class MCPANet(Network):
         self.decoder = nn.ModuleList(DecoderBlock(*pair) for pair in rising)
         self.attention = None
         if cross_position:
-            in_series = nn.Sequential(CrossPositionAttention(width), CrossPositionAttention(width))
+            in_series = AttentionInSeries(
+                CrossPositionAttention(width), CrossPositionAttention(width)
+            )
             self.attention = InWindows(in_series, patch)
         self.head = segmentation_layer(2 * width if cross_position else width)
 
@@ -128,6 +166,9 @@ class MCPANet(Network):
         features = self.pooling(features)
         for block in self.decoder:
             features = block(features, skips.pop())
-        if self.attention:
-            features = torch.cat([features, self.attention(features)], 1)
-        return self.head(features)
+        if not self.attention:
+            return self.head(features)
+        # The head is a 1×1 over the features and the attention's result, side by side.
+        direct, readout = self.head.weight.chunk(2, dim=1)
+        logits = functional.conv2d(features, direct, self.head.bias)
+        return logits + self.attention(features, readout.flatten(1))

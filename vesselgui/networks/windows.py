@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-PIXELS_AT_ONCE = {"cpu": 2**14}  # few enough to stay in the cache; a GPU wants more
+PIXELS_AT_ONCE = {"cpu": 2**13}  # few enough to stay in the cache; a GPU wants more
 
 
 class InWindows(nn.Module):
@@ -20,23 +20,23 @@ class InWindows(nn.Module):
             raise ValueError("the patch is too small")
         self.module, self.side, self.overlap = module, side, max(2, side // 8)
 
-    def forward(self, features: Tensor) -> Tensor:
+    def forward(self, features: Tensor, *shared: Tensor) -> Tensor:
         # An exported graph serves every size, so it can have no branch or loop that depends on it.
         exporting = torch.compiler.is_exporting()
         if not exporting and max(features.shape[2:]) <= self.side:
-            return self.module(features)
+            return self.module(features, *shared)
         batch, channels, rows, columns = features.shape
         down, across = (self._pixels(length, features.device) for length in (rows, columns))
         places = (down * columns)[:, None, :, None] + across[None, :, None, :]
         pixels = features.permute(0, 2, 3, 1).flatten(1, 2).index_select(1, places.flatten())
         windows = pixels.reshape(-1, down.shape[1], across.shape[1], channels).permute(0, 3, 1, 2)
         if exporting:
-            results = self.module(windows).permute(0, 2, 3, 1)
+            results = self.module(windows, *shared).permute(0, 2, 3, 1)
         else:
             at_once = max(1, PIXELS_AT_ONCE.get(features.device.type, 2**20) // self.side**2)
             parts = windows.split(at_once)
-            results = torch.cat([self.module(part).permute(0, 2, 3, 1) for part in parts])
-        grid = results.reshape(batch, *places.shape, channels).transpose(2, 3)
+            results = torch.cat([self.module(part, *shared).permute(0, 2, 3, 1) for part in parts])
+        grid = results.reshape(batch, *places.shape, results.shape[3]).transpose(2, 3)
         joined = self._join(grid.flatten(3, 4).flatten(1, 2), down, 1, rows)
         return self._join(joined, across, 2, columns).permute(0, 3, 1, 2)
 
