@@ -46,10 +46,14 @@ def test_folding_batch_norm_changes_nothing():
     plain = restore_network(tuned.file).eval()
 
     def forward(features):
-        return plain(torch.from_numpy(features).permute(2, 0, 1)[None])[0, 0].detach().numpy()
+        return (
+            plain(torch.from_numpy(features).permute(2, 0, 1)[None])[0, 0, ..., None]
+            .detach()
+            .numpy()
+        )
 
     assert np.allclose(
-        tuned.logits(prepared), run_tiled(forward, prepared.features, 1280), atol=1e-2
+        tuned.outputs(prepared), run_tiled(forward, prepared.features, 1280), atol=1e-2
     )
 
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from tests.pictures import drawn_eye, save
 from vesselgui import VesselError, load_model
 from vesselgui.learning.corpus import choose_validation
-from vesselgui.learning.datasets import LabelledImage, read_dataset
+from vesselgui.learning.datasets import read_dataset
+from vesselgui.learning.labelled import LabelledImage
 from vesselgui.learning.loop import Trainer
 from vesselgui.learning.recipe import read_recipe
 from vesselgui.learning.run import Run

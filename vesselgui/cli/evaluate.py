@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -6,7 +7,7 @@ import msgspec
 from vesselgui.cli import options
 from vesselgui.io.files import write_atomically
 from vesselgui.learning.datasets import DATASETS, Split, read_dataset, read_folders
-from vesselgui.workflows.evaluate import REGIONS, SCORES, Evaluation, evaluate
+from vesselgui.workflows.evaluate import FIELD_SOURCES, REGIONS, SCORES, Evaluation, evaluate
 
 
 @click.command("evaluate")
@@ -57,10 +58,14 @@ def command(
     click.echo(
         f"Model {loaded.file.info.name} at threshold {threshold}, on the {loaded.device_name}"
     )
+    sources = Counter(result.fields.values())
+    counted = [f"{FIELD_SOURCES[source]} ({count})" for source, count in sources.items()]
+    click.echo(f"Field of view: {', '.join(counted)}")
     click.echo(_tables(result))
     if json_file:
         report = {"model": loaded.file.info.name, "model_hash": loaded.hash, "threshold": threshold}
         report |= {"overall": result.overall, "images": result.images, "problems": problems}
+        report |= {"field_of_view_source": result.fields}
         write_atomically(json_file, msgspec.json.format(msgspec.json.encode(report)))
     options.exit_on(problems)
 

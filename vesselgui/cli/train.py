@@ -14,6 +14,7 @@ from vesselgui.workflows.evaluate import SCORES
 @click.option("--steps", type=click.IntRange(1), help="Replace the recipe's budget.")
 @click.option("--seconds", type=options.Between(1), help="Replace the recipe's budget.")
 @click.option("--only", multiple=True, metavar="NAME", help="Run only this ablation row or fold.")
+@click.option("--preview", is_flag=True, help="Only write a sheet of what the network would see.")
 def command(
     recipe_file: Path,
     data: Path,
@@ -22,12 +23,16 @@ def command(
     steps: int | None,
     seconds: float | None,
     only: tuple[str, ...],
+    preview: bool,
 ) -> None:
     """Train a recipe or a whole ablation, and score it. Run it again to resume."""
     from vesselgui.learning.recipe import read_recipe
-    from vesselgui.workflows.experiment import plan, run_experiment
+    from vesselgui.workflows.experiment import plan, run_experiment, write_preview
 
     trials = plan(read_recipe(recipe_file), data, steps, seconds)
+    if preview:
+        click.echo(f"The sheet is {write_preview(trials[0].recipe, data, out, device)}.")
+        return
     rows = run_experiment(trials, data, out, device, only, click.echo, options.progress_bar)
     if rows:
         names = ["{model} on {test_set} ({images}), {region}".format_map(row) for row in rows]

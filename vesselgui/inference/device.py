@@ -1,8 +1,14 @@
 """Choose where a network runs, and in what precision."""
 
+import threading
+from functools import cache
+
 import torch
 
 from vesselgui.errors import UsageError
+
+# One for all models: two threads on Apple's GPU can kill the process (pytorch#197805).
+GPU_TURN = threading.Lock()
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -19,10 +25,12 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
+@cache
 def fastest_precision(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         abilities = torch.cpu.get_capabilities()
         native = device.type == "cpu" and any(map(abilities.get, ("avx512_bf16", "amx_bf16")))

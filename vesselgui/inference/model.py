@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import logging
 import os
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
 from vesselgui.errors import VesselError
+from vesselgui.imaging.bridging import mended
 from vesselgui.imaging.field_of_view import FieldOfView
 from vesselgui.imaging.geometry import RGB, Floats
-from vesselgui.imaging.prediction import Prediction
+from vesselgui.imaging.prediction import Prediction, threshold_level
 from vesselgui.imaging.working_scale import (
     WorkingImage,
     as_square,
     at_native_scale,
     to_working_scale,
 )
-from vesselgui.inference.device import choose_device, describe, fastest_precision
+from vesselgui.inference.device import GPU_TURN, choose_device, describe, fastest_precision
 from vesselgui.inference.features import CHANNELS, PREPROCESSING
 from vesselgui.inference.model_file import Architecture, ModelFile, read_model_file
 from vesselgui.inference.tiling import run_tiled
@@ -30,6 +30,7 @@ from vesselgui.networks import build_network
 from vesselgui.networks.blocks import Network, fold_batch_norm
 
 MAX_PHOTOGRAPHS_AT_ONCE = 8
+OUTPUTS = {"vessels": 1, "kinds": 2, "landmarks": 4}  # learning/targets.py says what each means
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +64,10 @@ def prepare(
 
 
 def new_network(architecture: Architecture) -> Network:
-    channels = CHANNELS[architecture.preprocessing]
-    return build_network(architecture.network, architecture.settings | {"channels": channels})
+    settings = architecture.settings | {"channels": CHANNELS[architecture.preprocessing]}
+    if architecture.task != "vessels":
+        settings["outputs"] = OUTPUTS[architecture.task]
+    return build_network(architecture.network, settings)
 
 
 def restore_network(file: ModelFile) -> Network:
@@ -86,10 +89,10 @@ class Model:
         self.hash = file.hash
         self._float32 = float32
         self._gpu_failed = False
-        self._gpu_turn = threading.Lock()
         self.device = choose_device(device)
         try:
-            self._place(self.device)
+            with nullcontext() if self.device.type == "cpu" else GPU_TURN:
+                self._place(self.device)
         except RuntimeError as error:
             self._fall_back_to_cpu(error)
 
@@ -113,11 +116,24 @@ class Model:
         return prepare(image, architecture, field_diameter, architecture.fine_zoom, field)
 
     def infer(self, prepared: NetworkInput) -> Prediction:
-        return Prediction.from_logits(self.logits(prepared), prepared.working)
+        return self.prediction(self.logits(prepared), prepared)
+
+    def prediction(self, logits: Floats, prepared: NetworkInput) -> Prediction:
+        prediction = Prediction.from_logits(logits, prepared.working)
+        if not self.file.info.architecture.bridges_gaps:
+            return prediction
+        level, pixel_size = threshold_level(self.threshold), prepared.working.pixel_size
+        levels = mended(prediction.working_levels, level, pixel_size)
+        return replace(prediction, working_levels=levels)
 
     def logits(self, prepared: NetworkInput) -> Floats:
+        return np.ascontiguousarray(self.outputs(prepared)[..., 0])
+
+    def outputs(self, prepared: NetworkInput) -> Floats:
+        """The logits of every output, as rows × columns × outputs."""
         if self.device.type != "cpu":
-            with self._gpu_turn:
+            # cuDNN would round float32 to TF32.
+            with GPU_TURN, torch.backends.cudnn.flags(enabled=True, allow_tf32=not self._float32):
                 try:
                     return run_tiled(self._forward, prepared.features, self._network.tile)
                 except RuntimeError as error:
@@ -157,7 +173,8 @@ class Model:
         with torch.inference_mode():
             # Rows × columns × channels is already channels-last, so nothing is copied.
             batch = torch.from_numpy(features)[None].permute(0, 3, 1, 2)
-            return self._network(batch.to(self.device, self.precision))[0, 0].float().cpu().numpy()
+            logits = self._network(batch.to(self.device, self.precision))
+            return logits[0].permute(1, 2, 0).float().cpu().numpy()
 
 
 def load_model(

@@ -20,7 +20,7 @@ from vesselgui.errors import UsageError, VesselError, naming
 if TYPE_CHECKING:
     from torch import nn
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".safetensors"
 MAX_BYTES = 2**30
 SHIPPED = Path(str(files("vesselgui.resources") / "models"))
@@ -36,6 +36,8 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     framing: Literal["field", "native", "square"] = "field"  # see working_scale.py
     working_diameter: Annotated[int, Meta(ge=64, le=4096)] = 1024
     fine_zoom: Annotated[float, Meta(ge=1, le=2)] = 1  # when predicting; see to_working_scale
+    task: Literal["vessels", "kinds", "landmarks"] = "vessels"
+    bridges_gaps: bool = False  # when predicting; see bridging.py
 
 
 class Tuning(msgspec.Struct, frozen=True):

@@ -13,20 +13,23 @@ FADE = 16  # either side of a tile's edge; networks with attention see further t
 
 
 def run_tiled(network: Callable[[Floats], Floats], features: Floats, tile: int) -> Floats:
-    """Map rows × columns × channels to rows × columns of logits."""
+    """Map rows × columns × channels to rows × columns × outputs."""
     rows, columns = features.shape[:2]
     padded = cv2.copyMakeBorder(features, 0, -rows % STRIDE, 0, -columns % STRIDE, 0)
     padded = np.atleast_3d(padded)
     if max(padded.shape[:2]) <= tile + 2 * HALO:
         return network(padded)[:rows, :columns]
-    logits = np.zeros(padded.shape[:2], np.float32)
+    logits = np.zeros(0, np.float32)
     for top in range(0, rows, tile):
         for left in range(0, columns, tile):
             core = Box(left, top, left + tile, top + tile)
             window = core.grown(HALO).clipped(padded.shape)
             down = _share(np.arange(window.top, window.bottom), top, tile, rows)
             across = _share(np.arange(window.left, window.right), left, tile, columns)
-            logits[window.slices] += network(padded[window.slices]) * down[:, None] * across
+            answer = network(padded[window.slices])
+            if not logits.size:
+                logits = np.zeros((*padded.shape[:2], answer.shape[2]), np.float32)
+            logits[window.slices] += answer * np.outer(down, across)[..., None]
     return logits[:rows, :columns]
 
 

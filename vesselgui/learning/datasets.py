@@ -3,40 +3,17 @@
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from vesselgui.errors import VesselError
-from vesselgui.imaging.geometry import RGB, Mask
 from vesselgui.io.folders import find_photographs
-from vesselgui.io.masks import read_binary, read_mask
 from vesselgui.io.pairing import Pairing, pair_masks
-from vesselgui.io.photographs import read_image
+from vesselgui.learning import idrid
+from vesselgui.learning.labelled import LabelledImage
 
 Split = Literal["train", "test", "all"]
-EYE_ENDING = re.compile(r"([-_ .](l|r|od|os|left|right)|(?<=\d)(l|r|od|os))$", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class LabelledImage:
-    name: str
-    photograph: Path
-    mask: Path
-    field_of_view: Path | None = None  # the publisher's
-    is_fundus: bool = True
-
-    @property
-    def patient(self) -> str:
-        """`Image_01L` and `Image_01R`, or `7_OD` and `7_OS`, are one patient."""
-        return EYE_ENDING.sub("", self.name.rpartition(".")[0] or self.name)
-
-    def read(self, invert: bool = False) -> tuple[RGB, Mask]:
-        image = read_image(self.photograph)
-        shape = image.shape[0], image.shape[1]
-        if not self.is_fundus:  # a polyp can fill the picture, so its size tells no polarity
-            return image, read_binary(self.mask, shape) ^ invert
-        return image, read_mask(self.mask, shape, invert)
 
 
 def read_folders(images: Path, masks: Path) -> tuple[list[LabelledImage], Pairing]:
@@ -75,10 +52,10 @@ def _complete(
     ]
 
 
-def _numbered(split: str, last_trained: int = 10) -> Callable[[str], bool]:
+def _numbered(split: str) -> Callable[[str], bool]:
     def keep(name: str) -> bool:
         number = re.search(r"\d\d", Path(name).name)
-        return number is not None and (int(number[0]) <= last_trained) == (split == "train")
+        return number is not None and (int(number[0]) <= 10) == (split == "train")
 
     return keep
 
@@ -106,14 +83,19 @@ def _stare(root: Path, split: str) -> list[LabelledImage]:
     return _complete(root / "stare-images", root / "labels-ah")
 
 
-def _idrid_discs(root: Path, split: str) -> list[LabelledImage]:
-    images = find_photographs(root / "images")
-    keep = _numbered(split, last_trained=54)
-    return [
-        LabelledImage(path.name, path, root / "disc" / f"{path.stem}_OD.png")
-        for path in images
-        if keep(path.name)
-    ]
+def _avseg(root: Path, split: str) -> list[LabelledImage]:
+    return _complete(root / split / "images", root / split / "masks")
+
+
+def _avrdb(root: Path, split: str) -> list[LabelledImage]:
+    """A folder for each photograph, in which the drawings' names are often misspelt."""
+    images = []
+    for path in sorted(root.rglob("IM??????.JPG")):
+        arteries, veins = (next(path.parent.glob(name), None) for name in ("*--art*", "*--vei*"))
+        if not (arteries and veins):
+            raise VesselError(f"{path.parent} lacks the drawing of its arteries or its veins.")
+        images.append(LabelledImage(path.name, path, drawings=(arteries, veins)))
+    return images
 
 
 def _kvasir(root: Path, split: str) -> list[LabelledImage]:
@@ -137,14 +119,18 @@ DATASETS = {
     "DRIVE": _drive,
     "STARE": _stare,
     "Kvasir-SEG": _kvasir,
-    "IDRiD": _idrid_discs,
+    "Fundus-AVSeg": _avseg,
+    "AVRDB": _avrdb,
+    "IDRiD": idrid.discs,
+    "IDRiD/lesions": idrid.lesions,
+    "IDRiD/grading": idrid.grading,
     "folder": _folder,
 }
-UNSPLIT = {"STARE", "folder"}
+UNSPLIT = {"STARE", "AVRDB", "folder"}
 
 
 def read_dataset(name: str, root: Path, split: Split) -> list[LabelledImage]:
-    """STARE and plain folders have no published split, so every split holds all of them."""
+    """Of a set without a published split, every split holds all the photographs."""
     if name not in DATASETS:
         raise VesselError(f"There is no data set {name!r}. Choose from: {', '.join(DATASETS)}.")
     parts = ["train", "test"] if split == "all" and name not in UNSPLIT else [split]

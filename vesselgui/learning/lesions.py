@@ -38,6 +38,32 @@ def add_choroid(colour: Floats, vessels: Floats, rng: Generator) -> Floats:
     )
 
 
+def add_cup(colour: Floats, disc: Floats, vessels: Floats, rng: Generator) -> Floats:
+    """Fade the disc, and add a bright cup and a crescent of atrophy, whose edges mislead."""
+    moments = cv2.moments(disc)
+    if moments["m00"] < 100:
+        return colour
+    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    radius = np.sqrt(moments["m00"] / np.pi)
+
+    def soft_copy(size: float, stray: float) -> Floats:
+        shift = centre * (1 - size) + rng.uniform(-1, 1, 2) * stray * radius
+        moved = cv2.warpAffine(disc, np.column_stack([np.eye(2) * size, shift]), disc.shape)
+        return cv2.GaussianBlur(moved, (0, 0), rng.uniform(0.02, 0.12) * radius)
+
+    smooth = cv2.GaussianBlur(colour, (0, 0), 2.5)
+    fading = soft_copy(1.3, 0) * (1 - vessels) * np.float32(rng.uniform(0, 0.75))
+    colour = colour - smooth * fading[..., None]
+    size = rng.uniform(0.3, 0.8)
+    tint = rng.uniform((0, 1, 0.5), (0.8, 1, 1.3)) * rng.uniform(1.5, 7)
+    colour += _as_contrast(soft_copy(size, 0.7 * (0.85 - size)), vessels)[..., None] * tint
+    if rng.random() < 0.35:
+        crescent = soft_copy(rng.uniform(1, 1.45), 0.35) * (1 - disc)
+        tint = rng.uniform(0.5, 1, 3) * rng.uniform(-2, 3)
+        colour += _as_contrast(crescent, vessels)[..., None] * tint
+    return colour
+
+
 def _field(side: int, grain: float, rng: Generator, stretch: float = 1) -> Floats:
     cells = max(2, round(side / grain / stretch)), max(2, round(side / grain))
     noise = rng.standard_normal(cells, np.float32)

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from vesselgui.inference.device import fastest_precision
 from vesselgui.learning.recipe import Schedule
 
 
@@ -17,19 +18,21 @@ class ConvolutionMuon(torch.optim.Optimizer):
 
     MOMENTUM = 0.95
 
-    def __init__(self, kernels: list[nn.Parameter], lr: float, weight_decay: float) -> None:
+    def __init__(self, kernels: list[nn.Parameter], lr: Tensor, weight_decay: float) -> None:
         super().__init__(kernels, {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
+            kept = 1 - group["lr"] * group["weight_decay"]
             for kernel in group["params"]:
-                velocity = self.state[kernel].setdefault("velocity", torch.zeros_like(kernel))
+                if not self.state[kernel]:
+                    self.state[kernel]["velocity"] = torch.zeros_like(kernel)
+                velocity = self.state[kernel]["velocity"]
                 velocity.lerp_(kernel.grad, 1 - self.MOMENTUM)
                 update = _orthogonal(kernel.grad.lerp(velocity, self.MOMENTUM).flatten(1))
                 size = 0.2 * max(update.shape) ** 0.5  # that of an AdamW step
-                kernel.mul_(1 - group["lr"] * group["weight_decay"])
-                kernel.add_(update.view(kernel.shape), alpha=-group["lr"] * size)
+                kernel.mul_(kept).addcmul_(update.view(kernel.shape), group["lr"], value=-size)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:
@@ -37,6 +40,8 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return _orthogonal(matrix.T).T.contiguous()
     matrix = matrix / (matrix.norm() + 1e-7)
+    if matrix.is_cuda:
+        matrix = matrix.to(fastest_precision(matrix.device))
     for _ in range(5):
         gram = matrix @ matrix.T
         polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
@@ -45,11 +50,13 @@ def _orthogonal(matrix: Tensor) -> Tensor:
 
 
 def build_optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
-    rate, decay = schedule.learning_rate, schedule.weight_decay
+    """Each rate is a tensor, which a recorded step reads anew."""
+    device, decay = next(network.parameters()).device, schedule.weight_decay
+    rate = torch.tensor(schedule.learning_rate, device=device)
     # Kernels with only a few outputs are heads, which Muon does not suit.
     kernels = [p for p in network.parameters() if p.ndim > 1 and len(p) >= 8]
     others = [p for p in network.parameters() if p.ndim <= 1 or len(p) < 8]
-    adam = partial(torch.optim.AdamW, fused=True)
+    adam = partial(torch.optim.AdamW, fused=True, capturable=device.type == "cuda")
     for_kernels = ConvolutionMuon if schedule.optimiser == "muon" else adam
     return [
         for_kernels(kernels, lr=rate, weight_decay=decay),

@@ -10,7 +10,8 @@ from msgspec import Meta
 
 from vesselgui.errors import VesselError, naming
 from vesselgui.inference.model_file import Architecture, Threshold, Tuning
-from vesselgui.learning.datasets import LabelledImage, read_dataset
+from vesselgui.learning.datasets import read_dataset
+from vesselgui.learning.labelled import LabelledImage
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[float, Meta(gt=0)]
@@ -29,11 +30,21 @@ class Source(Section, frozen=True):
     field_diameter: Positive | None = None
     emphasis: Annotated[float, Meta(ge=1)] = 1  # how much more often crops centre on the label
     leave_out: str = ""  # the one photograph of a leave-one-out fold
+    validates: bool = True  # false where only a teacher labels it
+
+    @property
+    def name(self) -> str:
+        return self.folder or self.dataset
+
+    @property
+    def publication(self) -> str:
+        """The data set that this is a part of."""
+        return self.dataset.partition("/")[0]
 
     def root(self, data: Path) -> Path:
         if self.folder is not None:
             return data / self.folder
-        return data / self.dataset if (data / self.dataset).is_dir() else data
+        return data / self.publication if (data / self.publication).is_dir() else data
 
     def training_images(self, data: Path) -> list[LabelledImage]:
         images = read_dataset(self.dataset, self.root(data), "train")
@@ -55,6 +66,9 @@ class Augmentation(Section, frozen=True):
     lesions: Share = 0.3
     choroid: Share = 0.12
     lighting: Share = 0
+    pixel_size: Share = 0
+    cup: Share = 0
+    narrow_field: Share = 0
 
 
 class CoarseCopies(Section, frozen=True):
@@ -62,6 +76,7 @@ class CoarseCopies(Section, frozen=True):
     share: Annotated[float, Meta(ge=0, lt=1)] = 0.33
     diameters: tuple[Count, Count] = (450, 740)
     coverage: Share = 0.31
+    exposure: Annotated[float, Meta(ge=0)] = 0
 
 
 class Schedule(Section, frozen=True):
@@ -69,6 +84,7 @@ class Schedule(Section, frozen=True):
     seconds: Positive | None = None
     seed: Annotated[int, Meta(ge=0)] = 0
     batch: Count = 8
+    echoes: Annotated[int, Meta(ge=1, le=8)] = 1  # uses of each batch, each turned another way
     crop: Annotated[int, Meta(ge=32, multiple_of=16)] = 160
     optimiser: Literal["muon", "adamw"] = "muon"
     learning_rate: Positive = 4e-3
@@ -76,6 +92,7 @@ class Schedule(Section, frozen=True):
     decay: Literal["linear", "none"] = "linear"
     entropy_weight: Annotated[float, Meta(ge=0)] = 1
     dice_weight: Annotated[float, Meta(ge=0)] = 0.5
+    centreline_weight: Annotated[float, Meta(ge=0)] = 0
     averaging: Share = 0.05  # the share of the run that the weight average spans
     validations: Count = 10
     freeze_norm: bool = False
@@ -96,6 +113,14 @@ class Stage(Section, frozen=True):
     blend: Share = 0  # its weights' share in the result
 
 
+class Teacher(Section, frozen=True):
+    """A larger network that is trained first, and then labels for the recipe's own."""
+
+    schedule: Schedule
+    architecture: Architecture
+    data: Annotated[list[Source], Meta(min_length=1)]
+
+
 class Recipe(Section, frozen=True):
     name: Annotated[str, Meta(min_length=1)]
     data: Annotated[list[Source], Meta(min_length=1)]
@@ -106,6 +131,8 @@ class Recipe(Section, frozen=True):
     validation_share: Annotated[float, Meta(gt=0, lt=1)] = 0.1
     tuning: Tuning = Tuning()
     first_stage: Stage | None = None  # runs before, with the same validation split
+    teacher: Teacher | None = None
+    faintest_line: Share = 0  # of a working pixel; a vessel that covers so much is kept whole
     threshold: Threshold | None = None  # fitted on the training images if left out
     test: list[Source] = []  # scored once the model is final
     leave_one_out: bool = False

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from vesselgui.errors import VesselError
 from vesselgui.inference.device import choose_device, describe
-from vesselgui.inference.model import Model, new_network, restore_network
+from vesselgui.inference.model import Model, load_model, new_network, restore_network
 from vesselgui.inference.model_file import ModelFile, ModelInfo, read_model_file
 from vesselgui.io.files import write_atomically
 from vesselgui.learning.corpus import Corpus, fit_threshold, load_corpus
@@ -22,6 +22,7 @@ from vesselgui.learning.recipe import Recipe, Stage
 
 CHECKPOINT_SECONDS = 60
 MODEL, SPLIT, FIRST_STAGE = "model.safetensors", "validation.json", "first-stage"
+TEACHER = "teacher"
 
 
 class Run:
@@ -45,12 +46,13 @@ class Run:
         return max(self.history, key=lambda entry: entry["dice"])
 
     def finish(self, data: Path) -> None:
+        if self.model_path.exists():
+            return
         if self.recipe.first_stage and self.trainer.step == 0:
             self._start_from_first_stage(self.recipe.first_stage, data)
         if self.trainer.progress < 1:
             self._train(data)
-        if not self.model_path.exists():
-            self._write_model(data)
+        self._write_model(data)
 
     def _write_model(self, data: Path) -> None:
         best = read_model_file(self._best_path)
@@ -59,8 +61,9 @@ class Run:
             first = restore_network(read_model_file(self.out / FIRST_STAGE / MODEL))
             blend(network, first, self.recipe.first_stage.blend)
         info = replace(best.info, architecture=self.recipe.architecture, tuning=self.recipe.tuning)
-        model = Model(ModelFile.of_network(network, info), str(self.trainer.device))
-        threshold = self.recipe.threshold or fit_threshold(model, self.recipe, data)
+        if not (threshold := self.recipe.threshold):
+            model = Model(ModelFile.of_network(network, info), str(self.trainer.device))
+            threshold = fit_threshold(model, self.recipe, data)
         info = replace(info, threshold=threshold)
         write_atomically(self.model_path, ModelFile.of_network(network, info).content)
 
@@ -68,6 +71,7 @@ class Run:
         recipe = replace(
             self.recipe,
             first_stage=stage.first_stage,
+            teacher=None,
             data=stage.data or self.recipe.data,
             schedule=stage.schedule,
             augmentation=stage.augmentation,
@@ -79,9 +83,29 @@ class Run:
         network = restore_network(read_model_file(first.model_path))
         self.trainer = Trainer(network, self.recipe.schedule, self.trainer.device)
 
+    def _teacher(self, data: Path) -> Model | None:
+        device, teacher = str(self.trainer.device), self.recipe.teacher
+        if not teacher:
+            named = self.recipe.schedule.teacher
+            return load_model(named, device) if named else None
+        recipe = replace(
+            self.recipe,
+            teacher=None,
+            first_stage=None,
+            threshold=0.5,
+            data=teacher.data,
+            architecture=teacher.architecture,
+            schedule=teacher.schedule,
+        )
+        run = Run(recipe, self.out / TEACHER, device)
+        run.finish(data)
+        # What the teacher learnt from cannot validate its pupil.
+        write_atomically(self.out / SPLIT, (run.out / SPLIT).read_bytes())
+        return load_model(run.model_path, device)
+
     def _train(self, data: Path) -> None:
         trainer = self.trainer
-        corpus = load_corpus(self.recipe, data, self.out / SPLIT)
+        corpus = load_corpus(self.recipe, data, self.out / SPLIT, self._teacher(data))
         write_atomically(self.out / "recipe.json", msgspec.json.encode(self.recipe))
         validations = self.recipe.schedule.validations
         validated = int(trainer.progress * validations)
@@ -134,7 +158,7 @@ class Run:
         return f"Step {trainer.step}: validation Dice {dice:.4f} at threshold {threshold}"
 
     def _pack(self, threshold: float, corpus: Corpus) -> ModelFile:
-        datasets = [source.dataset for source in self.recipe.data]
+        datasets = list(dict.fromkeys(source.publication for source in self.recipe.data))
         info = ModelInfo(
             self.recipe.name,
             self.recipe.architecture,

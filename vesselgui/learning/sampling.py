@@ -1,6 +1,7 @@
 """Draw batches of randomly altered crops, so that the network meets many cameras."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,11 +10,23 @@ from numpy.random import Generator
 
 from vesselgui.imaging.geometry import Box, Floats
 from vesselgui.learning.examples import Example
-from vesselgui.learning.lesions import add_choroid, add_lesions
+from vesselgui.learning.lesions import add_choroid, add_cup, add_lesions
 from vesselgui.learning.recipe import Augmentation, Schedule
 
-COLOUR, PIXEL_SIZE = slice(0, 3), 3
+PIXEL_SIZE = 3  # its channel in local contrast
 UPRIGHT_TILT = 40  # degrees either way
+
+
+class Crop(NamedTuple):
+    """Each is rows × columns × channels."""
+
+    features: Floats
+    targets: Floats
+    weights: Floats
+
+    @property
+    def is_local_contrast(self) -> bool:
+        return bool(self.features.shape[2] > PIXEL_SIZE)
 
 
 def draw_batch(
@@ -22,22 +35,22 @@ def draw_batch(
     """Batch × rows × columns × layers. It depends on the seed and step alone, so runs resume."""
     rng = np.random.default_rng([schedule.seed, step])
     chances = np.array([example.chance for example in examples])
-    crops = []
-    for index in rng.choice(len(examples), schedule.batch, p=chances / chances.sum()):
+    shape = schedule.batch, schedule.crop, schedule.crop, examples[0].layers.shape[2]
+    batch = np.empty(shape, np.float32)
+    drawn = rng.choice(len(examples), schedule.batch, p=chances / chances.sum())
+    for layers, index in zip(batch, drawn, strict=True):
         crop = _turned_crop(examples[index], schedule.crop, augmentation, rng)
-        if _is_local_contrast(crop):
+        if crop.is_local_contrast:
             _alter_contrast(crop, augmentation, rng)
         else:
             _alter_picture(crop, augmentation, rng)
-        crops.append(crop)
-    return np.stack(crops)
+        if augmentation.narrow_field and rng.random() < augmentation.narrow_field:
+            _narrow_field(crop, rng)
+        cv2.mixChannels(crop, [layers], np.arange(shape[3]).repeat(2).tolist())
+    return batch
 
 
-def _is_local_contrast(layers: Floats) -> bool:
-    return bool(layers.shape[2] - 2 > PIXEL_SIZE)
-
-
-def _turned_crop(example: Example, side: int, augmentation: Augmentation, rng: Generator) -> Floats:
+def _turned_crop(example: Example, side: int, augmentation: Augmentation, rng: Generator) -> Crop:
     centre = example.centres[rng.integers(len(example.centres))] + rng.uniform(-1, 1, 2) * side / 4
     zoom = np.exp(rng.uniform(*np.log(augmentation.zoom)))
     angle, mirror = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1])
@@ -53,26 +66,51 @@ def _turned_crop(example: Example, side: int, augmentation: Augmentation, rng: G
     shift = centre - window.origin - to_source @ [side / 2, side / 2]
     matrix = np.column_stack([to_source, shift])
 
-    def warp(layers: Floats, interpolation: int) -> Floats:
-        flags = interpolation | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(np.ascontiguousarray(layers), matrix, (side, side), flags=flags)
-
     # torch widens float16 several times as fast as numpy.
     source = torch.from_numpy(example.layers[window.slices]).float().numpy()
+
+    def warp(channels: slice, interpolation: int) -> Floats:
+        wanted = range(source.shape[2])[channels]
+        layers = np.empty((*source.shape[:2], len(wanted)), np.float32)
+        cv2.mixChannels([source], [layers], [n for to, at in enumerate(wanted) for n in (at, to)])
+        flags = interpolation | cv2.WARP_INVERSE_MAP
+        return np.atleast_3d(cv2.warpAffine(layers, matrix, (side, side), flags=flags))
+
+    outputs = example.outputs
     # Cubic keeps the finest vessels as sharp as the network will see them later.
-    features = warp(source[..., :-2], cv2.INTER_CUBIC)
-    if _is_local_contrast(source):
-        features[..., PIXEL_SIZE] *= zoom
-    target = warp(source[..., -2], cv2.INTER_CUBIC).clip(0, 1)
-    return np.dstack([features, target, warp(source[..., -1], cv2.INTER_LINEAR)])
+    crop = Crop(
+        warp(slice(0, -2 * outputs), cv2.INTER_CUBIC),
+        warp(slice(-2 * outputs, -outputs), cv2.INTER_CUBIC).clip(0, 1),
+        warp(slice(-outputs, None), cv2.INTER_LINEAR),
+    )
+    if crop.is_local_contrast:
+        sizes = crop.features[..., PIXEL_SIZE]
+        own = float(example.layers[(*example.centres[len(example.centres) // 2, ::-1], PIXEL_SIZE)])
+        # Pixels finer than the working ones look alike, and their size would only name the camera.
+        if augmentation.pixel_size and 0 < own < 1 and rng.random() < augmentation.pixel_size:
+            sizes *= rng.uniform(0.25, 1) / own
+        sizes *= zoom
+    return crop
 
 
-def _alter_contrast(crop: Floats, augmentation: Augmentation, rng: Generator) -> None:
-    colour: Floats = np.ascontiguousarray(crop[..., COLOUR])
+def _narrow_field(crop: Crop, rng: Generator) -> None:
+    """Cut a round field out of the crop, as a camera with a narrower view would."""
+    side = len(crop.features)
+    field = np.zeros((side, side), np.uint8)
+    cv2.circle(field, (side // 2, side // 2), round(side * rng.uniform(0.45, 0.6)), 1, cv2.FILLED)
+    for layers in (crop.features, crop.weights):
+        layers *= field[..., None]
+
+
+def _alter_contrast(crop: Crop, augmentation: Augmentation, rng: Generator) -> None:
+    colour: Floats = cv2.cvtColor(crop.features, cv2.COLOR_RGBA2RGB)
+    vessels = crop.targets[..., -1]
+    if augmentation.cup and rng.random() < augmentation.cup:
+        colour = add_cup(colour, np.ascontiguousarray(crop.targets[..., 0]), vessels, rng)
     if rng.random() < augmentation.lesions:
-        colour = add_lesions(colour, crop[..., -2], rng)
+        colour = add_lesions(colour, vessels, rng)
     if rng.random() < augmentation.choroid:
-        colour = add_choroid(colour, crop[..., -2], rng)
+        colour = add_choroid(colour, vessels, rng)
     mixing = np.eye(3)
     if rng.random() < augmentation.colour:
         mixing = np.diag(np.exp(rng.normal(0, [0.4, 0.1, 0.4]))) + rng.normal(0, 0.1, (3, 3))
@@ -80,13 +118,16 @@ def _alter_contrast(crop: Floats, augmentation: Augmentation, rng: Generator) ->
         mixing[0] *= rng.random() > 0.15  # red is often saturated
         mixing *= np.exp(rng.normal(-0.05, 0.25))
     colour = _degraded(cv2.transform(colour, mixing), augmentation, rng)
-    crop[..., COLOUR] = colour * (crop[..., PIXEL_SIZE, None] > 0.02)
+    inside = (crop.features[..., PIXEL_SIZE] > 0.02).view(np.uint8)
+    colour = np.atleast_3d(cv2.copyTo(colour, inside))
+    pairs = [n for channel in range(3) for n in (channel % colour.shape[2], channel)]
+    cv2.mixChannels([colour], [crop.features], pairs)
 
 
-def _alter_picture(crop: Floats, augmentation: Augmentation, rng: Generator) -> None:
+def _alter_picture(crop: Crop, augmentation: Augmentation, rng: Generator) -> None:
     """For standardised grey or colour: vary the brightness, contrast, chroma and saturation."""
-    channels = crop.shape[2] - 2
-    picture = np.repeat(crop[..., :channels], 3 // channels, axis=2)
+    channels = crop.features.shape[2]
+    picture = np.repeat(crop.features, 3 // channels, axis=2)
     if rng.random() < augmentation.colour:
         mixing = 1 / 3 + (np.eye(3) - 1 / 3) * rng.uniform(0.6, 1.4)
         mixing *= np.exp(rng.normal(0, 0.1, (3, 1)) + rng.normal(0, 0.2))
@@ -95,11 +136,11 @@ def _alter_picture(crop: Floats, augmentation: Augmentation, rng: Generator) -> 
     if augmentation.lighting and rng.random() < augmentation.lighting:
         picture = _badly_lit(picture, rng)
         if rng.random() < 0.3:  # the field's edge runs through the crop
-            across = np.indices(crop.shape[:2]).T / len(crop) - 0.5
+            across = np.indices(picture.shape[:2]).T / len(picture) - 0.5
             angle = rng.uniform(0, 2 * np.pi)
-            crop[across @ (np.cos(angle), np.sin(angle)) > rng.uniform(0, 0.4), -1] = 0
+            crop.weights[across @ (np.cos(angle), np.sin(angle)) > rng.uniform(0, 0.4)] = 0
     picture = _degraded(picture, augmentation, rng)
-    crop[..., :channels] = picture[..., :channels] * (crop[..., -1:] > 0.5)
+    crop.features[:] = picture[..., :channels] * (crop.weights[..., -1:] > 0)
 
 
 def _badly_lit(picture: Floats, rng: Generator) -> Floats:
@@ -127,4 +168,4 @@ def _degraded(colour: Floats, augmentation: Augmentation, rng: Generator) -> Flo
         noise = rng.standard_normal((grains, grains, 3), np.float32)
         shades = (np.eye(3) * rng.random() + rng.random() * 0.6) * rng.uniform(0.03, 0.25)
         colour = colour + cv2.resize(cv2.transform(noise, shades), (side, side))
-    return colour[..., 1:2] if rng.random() < augmentation.grey else colour
+    return cv2.extractChannel(colour, 1)[..., None] if rng.random() < augmentation.grey else colour

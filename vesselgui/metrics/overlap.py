@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from statistics import fmean
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from vesselgui.imaging.geometry import Mask
@@ -72,3 +73,22 @@ def centreline_dice(mask: Mask, truth: Mask) -> float:
     precision = float(truth[thin(mask)].mean())
     sensitivity = float(mask[thin(truth)].mean())
     return 2 * precision * sensitivity / (precision + sensitivity) if precision else 0.0
+
+
+def centreline_f1(mask: Mask, truth: Mask) -> float:
+    """How much of each mask's centreline lies within a 600th of the diagonal of the other's."""
+    reach = max(1.5, math.hypot(*mask.shape) / 600)
+    steps = np.arange(-int(reach), int(reach) + 1)
+    disc = (np.hypot(steps, steps[:, None]) <= reach).view(np.uint8)
+    lines = thin(mask), thin(truth)
+    if not (lines[0].any() and lines[1].any()):
+        return dice(mask, truth)
+    precision, recall = (
+        float(cv2.dilate(other.astype(np.uint8), disc)[own].mean())
+        for own, other in (lines, lines[::-1])
+    )
+    return 2 * precision * recall / (precision + recall) if precision else 0.0
+
+
+def count_pieces(mask: Mask) -> int:
+    return cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8))[0] - 1

@@ -10,9 +10,9 @@ import numpy as np
 from vesselgui.errors import VesselError, naming
 from vesselgui.imaging.field_of_view import find_field_of_view
 from vesselgui.imaging.geometry import Box, Levels, Mask
-from vesselgui.imaging.prediction import threshold_level
+from vesselgui.imaging.prediction import Prediction, threshold_level
 from vesselgui.io.masks import read_binary
-from vesselgui.learning.datasets import LabelledImage
+from vesselgui.learning.labelled import LabelledImage
 from vesselgui.metrics.curves import Curve
 from vesselgui.metrics.overlap import centreline_dice, mean_of_defined
 from vesselgui.prefetch import ahead
@@ -32,6 +32,11 @@ SCORES = [
     "roc_auc",
     "pr_auc",
 ]
+FIELD_SOURCES = {
+    "publisher": "the publisher's mask",
+    "found": "found in the photograph",
+    "none": "the whole picture",
+}
 Scores = dict[str, dict[str, float]]  # region → score → value
 
 
@@ -40,6 +45,7 @@ class Evaluation:
     images: dict[str, Scores] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     counts: dict[str, list[list[int]]] = field(default_factory=dict)  # each image's curve
+    fields: dict[str, str] = field(default_factory=dict)  # each image's key in FIELD_SOURCES
 
     @property
     def curve(self) -> Curve:
@@ -57,15 +63,22 @@ class Evaluation:
 
 
 def score_levels(
-    levels: Levels, threshold: float, truth: Mask, region: Mask | None
+    levels: Levels, ranks: Levels, threshold: float, truth: Mask, region: Mask | None
 ) -> tuple[dict[str, float], Curve]:
-    curve, level = Curve.of(levels, truth, region), threshold_level(threshold)
-    counts, mask = curve.at(level), levels >= level
+    """The curves come from `ranks`, which order the pixels as their unclipped logits do."""
+    level, curve = threshold_level(threshold), Curve.of(ranks, truth, region)
+    counts, mask = Curve.of(levels, truth, region).at(level), levels >= level
     if region is not None:
         mask, truth = mask & region, truth & region
     values = [counts.dice, centreline_dice(mask, truth), counts.sensitivity, counts.specificity]
     values += [counts.precision, counts.accuracy, curve.roc_auc, curve.pr_auc]
     return dict(zip(SCORES, values, strict=True)), curve
+
+
+def field_source(image: LabelledImage) -> str:
+    if image.field_of_view:
+        return "publisher"
+    return "found" if image.is_fundus else "none"
 
 
 def evaluate(
@@ -80,7 +93,11 @@ def evaluate(
         try:
             pixels, truth = image.read(invert_masks)
             with naming(image.photograph):
-                levels = model.infer(model.prepare(pixels, field_diameter)).levels()
+                prepared = model.prepare(pixels, field_diameter)
+            logits = model.logits(prepared)
+            levels = model.prediction(logits, prepared).levels()
+            # Levels end at logits of ±10.5, which a Dice loss goes far beyond.
+            ranks = Prediction.from_logits(2 * np.arcsinh(logits), prepared.working).levels()
             if image.field_of_view:
                 inside = read_binary(image.field_of_view, truth.shape)
             elif not image.is_fundus:
@@ -89,8 +106,8 @@ def evaluate(
                 inside = find_field_of_view(pixels).mask(Box.whole(truth.shape))
         except VesselError as error:
             return error
-        in_field, curve = score_levels(levels, threshold, truth, inside)
-        everywhere = score_levels(levels, threshold, truth, None)[0]
+        in_field, curve = score_levels(levels, ranks, threshold, truth, inside)
+        everywhere = score_levels(levels, ranks, threshold, truth, None)[0]
         return dict(zip(REGIONS, [in_field, everywhere], strict=True)), curve
 
     evaluation = Evaluation()
@@ -100,5 +117,6 @@ def evaluate(
                 evaluation.problems.append(str(result))
             else:
                 evaluation.images[image.name], curve = result
+                evaluation.fields[image.name] = field_source(image)
                 evaluation.counts[image.name] = [curve.hits.tolist(), curve.false_alarms.tolist()]
     return evaluation

@@ -13,10 +13,12 @@ from msgspec.structs import replace
 
 from vesselgui.errors import UsageError, VesselError
 from vesselgui.inference.model import load_model
-from vesselgui.io.files import write_atomically
+from vesselgui.io.files import write_atomically, write_picture
 from vesselgui.io.tables import write_table
+from vesselgui.learning.corpus import some_examples
+from vesselgui.learning.preview import preview_sheet
 from vesselgui.learning.recipe import Recipe, Source
-from vesselgui.learning.run import MODEL, Run
+from vesselgui.learning.run import MODEL, TEACHER, Run
 from vesselgui.workflows import Progress
 from vesselgui.workflows.evaluate import REGIONS, SCORES, Evaluation, evaluate
 from vesselgui.workflows.plots import draw_curves, draw_example
@@ -46,7 +48,12 @@ def plan(
     for variant, varied in {n: recipe.varied(n) for n in recipe.variants}.items() or [("", recipe)]:
         if steps or seconds:
             schedule = replace(varied.schedule, steps=steps, seconds=seconds)
-            varied = replace(varied, schedule=schedule, first_stage=None)
+            teacher = varied.teacher
+            if teacher:
+                teacher = replace(
+                    teacher, schedule=replace(teacher.schedule, steps=steps, seconds=seconds)
+                )
+            varied = replace(varied, schedule=schedule, first_stage=None, teacher=teacher)
         if not varied.leave_one_out:
             trials.append(Trial(variant, "", varied))
             continue
@@ -84,6 +91,19 @@ def run_experiment(
     return _summarise(trials, out)
 
 
+def write_preview(recipe: Recipe, data: Path, out: Path, device: str = "auto") -> Path:
+    """A teacher that has yet to be trained is not waited for: its pupil's sets are left out."""
+    teacher = None
+    if recipe.teacher and (trained := out / TEACHER / MODEL).exists():
+        teacher = load_model(trained, device)
+    elif recipe.teacher:
+        recipe = replace(recipe, data=recipe.teacher.data)
+    elif recipe.schedule.teacher:
+        teacher = load_model(recipe.schedule.teacher, device)
+    write_picture(out / "preview.png", preview_sheet(some_examples(recipe, data, teacher), recipe))
+    return out / "preview.png"
+
+
 def _refuse_leak(recipe: Recipe, data: Path) -> None:
     trained = {i.photograph.resolve() for s in recipe.data for i in s.training_images(data)}
     for source in recipe.test:
@@ -97,7 +117,7 @@ def _refuse_leak(recipe: Recipe, data: Path) -> None:
 def _score(tests: list[Source], data: Path, folder: Path, device: str, progress: Progress) -> None:
     model, scores = load_model(folder / MODEL, device), {}
     for source in tests:
-        images, name = source.test_images(data), source.folder or source.dataset
+        images, name = source.test_images(data), source.name
         result = scores[name] = evaluate(
             images, model, model.threshold, source.field_diameter, source.invert_masks, progress
         )

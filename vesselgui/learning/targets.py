@@ -1,0 +1,137 @@
+"""What each task's network should answer for a photograph, at working scale."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from vesselgui.imaging.geometry import Floats, Mask
+from vesselgui.imaging.marks import Mark
+from vesselgui.imaging.skeleton import thin
+from vesselgui.imaging.working_scale import WorkingImage
+from vesselgui.io.masks import read_binary
+from vesselgui.learning.labelled import LabelledImage
+from vesselgui.learning.recipe import Recipe
+
+# Weights in the loss, beside 1 for a pixel of a vessel mask.
+LESION, KIND, LANDMARK, SIDE, CUE = 4, 10, 4, 0.5, 0.3
+SURE_VESSEL = 0.98  # a vessel that the teacher is this sure of may really run through a lesion
+DISC_FOVEA_DISTANCE = 2.5  # in disc diameters
+
+
+class Targets(NamedTuple):
+    """Both are rows × columns × outputs. A weight of zero means that the value is unknown."""
+
+    values: Floats
+    weights: Floats
+
+    @classmethod
+    def unknown(cls, working: WorkingImage, outputs: int) -> "Targets":
+        shape = *working.inside.shape, outputs
+        return cls(np.zeros(shape, np.float32), np.zeros(shape, np.float32))
+
+    def set(self, output: int, values: Floats | float, weights: Floats | float) -> None:
+        self.values[..., output], self.weights[..., output] = values, weights
+
+
+class Lesson(NamedTuple):
+    image: LabelledImage
+    working: WorkingImage
+    mask: Mask | None  # the vessels, at the photograph's size
+    taught: Floats | None  # a teacher's probabilities, rows × columns × outputs
+    recipe: Recipe
+
+    def share(self, mask: Mask) -> Floats:
+        return self.working.coverage(mask) / np.float32(255)
+
+    def completed(self, labels: Targets, taught_weights: list[Floats | float]) -> Targets:
+        """The teacher answers where the labels are silent, and has its share where they are not."""
+        if self.taught is None:
+            return labels
+        for output, weight in enumerate(taught_weights):
+            values, weights = labels.values[..., output], labels.weights[..., output]
+            share = np.where(
+                weights > 0, np.float32(self.recipe.schedule.teacher_share), np.float32(1)
+            )
+            mixed = values + share * (self.taught[..., output] - values)
+            labels.set(output, mixed, np.where(weights > 0, weights, weight))
+        return labels
+
+
+def vessel_targets(lesson: Lesson) -> Targets:
+    targets = Targets.unknown(lesson.working, 1)
+    if lesson.mask is not None:
+        vessels, faintest = lesson.share(lesson.mask), lesson.recipe.faintest_line
+        targets.set(0, _with_whole_lines(vessels, faintest) if faintest else vessels, 1)
+    targets = lesson.completed(targets, [1])
+    for path in lesson.image.lesions:
+        lesion = lesson.share(read_binary(path, lesson.working.photograph_shape)) > 0.3
+        targets.weights[lesion] = LESION * (targets.values[lesion] < SURE_VESSEL)
+        targets.values[lesion] *= targets.values[lesion] >= SURE_VESSEL
+    return targets
+
+
+def _with_whole_lines(vessels: Floats, faintest: float) -> Floats:
+    """Raise the centreline of vessels finer than a working pixel, which would fall apart."""
+    lines = thin(vessels >= faintest).astype(np.float32)
+    return np.maximum(vessels, np.minimum(1.15 * cv2.GaussianBlur(lines, (0, 0), 0.5), 1))
+
+
+def kind_targets(lesson: Lesson) -> Targets:
+    """Artery rather than vein, and the vessels."""
+    targets = Targets.unknown(lesson.working, 2)
+    if lesson.mask is not None:
+        targets.set(1, lesson.share(lesson.mask), CUE)
+    if (marks := lesson.image.read_kinds(lesson.mask)) is not None:
+        targets.set(0, *artery_share(lesson.working, marks))
+    if lesson.taught is None:
+        return targets
+    vessels = lesson.taught[..., 1] if lesson.mask is None else targets.values[..., 1]
+    near = cv2.GaussianBlur(np.ascontiguousarray(vessels), (0, 0), 1)
+    # People's kinds are complete, so the teacher adds none to them.
+    return lesson.completed(targets, [KIND * near if marks is None else 0, CUE])
+
+
+def artery_share(working: WorkingImage, marks: Floats) -> tuple[Floats, Floats]:
+    """The target and weight of the kind. Both reach a little past the edge, as masks differ."""
+    arteries, veins = (
+        cv2.GaussianBlur(working.coverage(marks == kind.value) / np.float32(255), (0, 0), 0.8)
+        for kind in (Mark.ARTERY, Mark.VEIN)
+    )
+    either = arteries + veins
+    return (arteries + 1e-4) / (either + 2e-4), KIND * either
+
+
+def landmark_targets(lesson: Lesson) -> Targets:
+    """The disc, a blot on the fovea, the disc's temporal side, and the vessels."""
+    image, working = lesson.image, lesson.working
+    targets = Targets.unknown(working, 4)
+    if lesson.mask is not None:
+        targets.set(3, lesson.share(lesson.mask), CUE)
+    if image.centres:
+        rows, columns = np.indices(working.inside.shape, np.float32)
+        centres = np.array(image.centres) * working.photograph_shape[1] - working.box.origin
+        disc, fovea = ((centres + 0.5) * working.pixel_size - 0.5) @ (1, 1j)
+        diameter = abs(fovea - disc) / DISC_FOVEA_DISTANCE
+        from_disc, from_fovea = ((columns + 1j * rows - each) / diameter for each in (disc, fovea))
+        # A centre says nothing of the disc's edge, so the ring where that may lie is unknown.
+        targets.set(0, abs(from_disc) < 0.5, LANDMARK * (abs(abs(from_disc) - 0.55) > 0.25))
+        targets.set(1, np.exp(-0.5 * (abs(from_fovea) / 0.2) ** 2), LANDMARK)
+        towards = np.cos(np.angle(from_disc) - np.angle(fovea - disc))
+        targets.set(2, 0.5 + 0.5 * towards, SIDE * (abs(from_disc) < 1.5))
+    if image.disc:
+        targets.set(0, lesson.share(read_binary(image.disc, working.photograph_shape)), LANDMARK)
+    if lesson.taught is None:
+        return targets
+    outside = (lesson.taught[..., 0] < 0.5).view(np.uint8)
+    diameter = 2 * np.sqrt(np.count_nonzero(outside == 0) / np.pi)
+    near_disc = cv2.distanceTransform(outside, cv2.DIST_L2, 3) < diameter
+    return lesson.completed(targets, [LANDMARK, LANDMARK, SIDE * near_disc, CUE])
+
+
+TARGETS: dict[str, Callable[[Lesson], Targets]] = {
+    "vessels": vessel_targets,
+    "kinds": kind_targets,
+    "landmarks": landmark_targets,
+}
