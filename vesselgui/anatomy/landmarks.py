@@ -37,7 +37,7 @@ def landmarks_in(logits: Floats, working: WorkingImage) -> Landmarks:
     if disc:
         rows, columns = np.indices(blot.shape, np.float32)
         centre = complex(*frame.to_working(disc.centre))
-        offsets: Floats = (columns + 1j * rows - centre) / (disc.diameter / frame.scale)
+        offsets = np.asarray(columns + 1j * rows - centre) / (disc.diameter / frame.scale)
         distances = np.abs(offsets)
         blot *= (distances > FOVEA_DISTANCES[0]) & (distances < FOVEA_DISTANCES[1])
         near = working.inside & (distances < 1.2)

@@ -25,7 +25,10 @@ SUFFIX = ".safetensors"
 MAX_BYTES = 2**30
 SHIPPED = Path(str(files("vesselgui.resources") / "models"))
 DISC_MODEL = SHIPPED / f"optic-disc{SUFFIX}"
+LANDMARK_MODEL = SHIPPED / f"landmarks{SUFFIX}"
+KINDS_MODEL = SHIPPED / f"artery-vein{SUFFIX}"
 
+Task = Literal["vessels", "kinds", "landmarks"]
 Threshold = Annotated[float, Meta(gt=0, lt=1)]
 
 
@@ -36,7 +39,7 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     framing: Literal["field", "native", "square"] = "field"  # see working_scale.py
     working_diameter: Annotated[int, Meta(ge=64, le=4096)] = 1024
     fine_zoom: Annotated[float, Meta(ge=1, le=2)] = 1  # when predicting; see to_working_scale
-    task: Literal["vessels", "kinds", "landmarks"] = "vessels"
+    task: Task = "vessels"
     bridges_gaps: bool = False  # when predicting; see bridging.py
 
 
@@ -101,11 +104,11 @@ class ModelFile:
 
 def shipped_models() -> dict[str, Path]:
     """The vessel models."""
-    return {path.stem: path for path in sorted(SHIPPED.glob(f"*{SUFFIX}")) if path != DISC_MODEL}
+    return {name: SHIPPED / f"{name}{SUFFIX}" for name in ("default", "mcpanet", "pcrtam-net")}
 
 
-def read_model_file(model: str | os.PathLike[str]) -> ModelFile:
-    """Read a shipped model by its name, or any other by its path."""
+def read_model_file(model: str | os.PathLike[str], task: Task | None = "vessels") -> ModelFile:
+    """Read a shipped vessel model by its name, or any model by its path. None takes any task."""
     path = shipped_models().get(str(model), Path(model))
     if not path.exists():
         names = ", ".join(shipped_models())
@@ -113,4 +116,7 @@ def read_model_file(model: str | os.PathLike[str]) -> ModelFile:
     with naming(path):
         if path.stat().st_size > MAX_BYTES:
             raise VesselError(f"{path.name} is over 1 GB, too large to be a VesselGUI model.")
-        return ModelFile.parse(path.read_bytes(), path.name)
+        file = ModelFile.parse(path.read_bytes(), path.name)
+    if task not in (None, its := file.info.architecture.task):
+        raise UsageError(f"{path.name} is a model of {its}, and one of {task} is needed here.")
+    return file

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from vesselgui.errors import VesselError
 from vesselgui.inference.device import choose_device, describe
-from vesselgui.inference.model import Model, load_model, new_network, restore_network
+from vesselgui.inference.model import Model, new_network, restore_network
 from vesselgui.inference.model_file import ModelFile, ModelInfo, read_model_file
 from vesselgui.io.files import write_atomically
 from vesselgui.learning.corpus import Corpus, fit_threshold, load_corpus
@@ -55,10 +55,10 @@ class Run:
         self._write_model(data)
 
     def _write_model(self, data: Path) -> None:
-        best = read_model_file(self._best_path)
+        best = read_model_file(self._best_path, None)
         network = restore_network(best)
         if self.recipe.first_stage:
-            first = restore_network(read_model_file(self.out / FIRST_STAGE / MODEL))
+            first = restore_network(read_model_file(self.out / FIRST_STAGE / MODEL, None))
             blend(network, first, self.recipe.first_stage.blend)
         info = replace(best.info, architecture=self.recipe.architecture, tuning=self.recipe.tuning)
         if not (threshold := self.recipe.threshold):
@@ -80,14 +80,18 @@ class Run:
         first = Run(recipe, self.out / FIRST_STAGE, str(self.trainer.device))
         first.finish(data)
         write_atomically(self.out / SPLIT, (first.out / SPLIT).read_bytes())
-        network = restore_network(read_model_file(first.model_path))
+        network = restore_network(read_model_file(first.model_path, None))
         self.trainer = Trainer(network, self.recipe.schedule, self.trainer.device)
 
     def _teacher(self, data: Path) -> Model | None:
         device, teacher = str(self.trainer.device), self.recipe.teacher
         if not teacher:
             named = self.recipe.schedule.teacher
-            return load_model(named, device) if named else None
+            return (
+                Model(read_model_file(named, self.recipe.architecture.task), device)
+                if named
+                else None
+            )
         recipe = replace(
             self.recipe,
             teacher=None,
@@ -101,7 +105,7 @@ class Run:
         run.finish(data)
         # What the teacher learnt from cannot validate its pupil.
         write_atomically(self.out / SPLIT, (run.out / SPLIT).read_bytes())
-        return load_model(run.model_path, device)
+        return Model(read_model_file(run.model_path, self.recipe.architecture.task), device)
 
     def _train(self, data: Path) -> None:
         trainer = self.trainer

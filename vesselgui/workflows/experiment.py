@@ -12,7 +12,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from vesselgui.errors import UsageError, VesselError
-from vesselgui.inference.model import load_model
+from vesselgui.inference.model import Model, load_model
+from vesselgui.inference.model_file import read_model_file
 from vesselgui.io.files import write_atomically, write_picture
 from vesselgui.io.tables import write_table
 from vesselgui.learning.corpus import some_examples
@@ -93,13 +94,12 @@ def run_experiment(
 
 def write_preview(recipe: Recipe, data: Path, out: Path, device: str = "auto") -> Path:
     """A teacher that has yet to be trained is not waited for: its pupil's sets are left out."""
-    teacher = None
-    if recipe.teacher and (trained := out / TEACHER / MODEL).exists():
-        teacher = load_model(trained, device)
+    named: str | Path = recipe.schedule.teacher
+    if recipe.teacher and (out / TEACHER / MODEL).exists():
+        named = out / TEACHER / MODEL
     elif recipe.teacher:
         recipe = replace(recipe, data=recipe.teacher.data)
-    elif recipe.schedule.teacher:
-        teacher = load_model(recipe.schedule.teacher, device)
+    teacher = Model(read_model_file(named, recipe.architecture.task), device) if named else None
     write_picture(out / "preview.png", preview_sheet(some_examples(recipe, data, teacher), recipe))
     return out / "preview.png"
 
