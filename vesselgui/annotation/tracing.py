@@ -97,8 +97,8 @@ class Tracer:
 
 
 def _without_islands(mask: Mask) -> Mask:
-    labels: Floats
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    _, numbered, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    labels = np.asarray(numbered, np.int32)
     large = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]) >= ISLAND
     for edge in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
         large[edge] = True  # it goes on out of sight
