@@ -64,7 +64,7 @@ def label(project: Project, image: LabelledImage, work: str, seed: int) -> Float
         )
     else:
         annotation.import_mask(truth)
-        project.approve(image.name, annotation)
+        project.sign(image.name)
     return Curve.of(levels, annotation.mask).dice_by_level()
 
 

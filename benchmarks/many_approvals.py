@@ -9,7 +9,6 @@ import psutil
 
 from vesselgui.io.masks import read_mask
 from vesselgui.learning.datasets import read_dataset
-from vesselgui.project.linking import hash_file
 from vesselgui.project.project import Project
 from vesselgui.workflows.finetune import FineTuning
 
@@ -28,11 +27,9 @@ def main(hrf: Path) -> None:
         with Project(folder) as project:
             for number, name in enumerate(project.names):
                 mask = read_mask(images[number % len(images)].mask)
-                annotation = project.open_annotation(
-                    name, mask.shape, hash_file(project.photograph(name))
-                )
-                annotation.import_mask(mask)
-                project.approve(name, annotation)
+                analysis = project.analysis(name)
+                project.open(name, analysis).import_mask(mask)
+                project.sign(name, analysis)
                 if number % 4 == 0:
                     project.store.flush()
             project.store.flush()

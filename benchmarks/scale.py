@@ -24,7 +24,6 @@ from vesselgui.annotation.edits import Correction, Patch
 from vesselgui.gui.theme import apply_theme
 from vesselgui.imaging.shapes import capsule
 from vesselgui.io.files import write_picture
-from vesselgui.project.linking import hash_file
 
 
 def linked(sources: list[Path], folder: Path, count: int) -> Path:
@@ -63,11 +62,10 @@ def folder(sources: list[Path], scratch: Path) -> None:
 
 def project(sources: list[Path], scratch: Path) -> None:
     with Project(linked(sources[:1], scratch / "edited", 2000)) as edited:
-        first = edited.annotation(edited.names[0])
-        content_hash = hash_file(sources[0])
+        analysis = edited.analysis(edited.names[0])
+        analysis.compute("vessels")
         for name in edited.names:
-            annotation = edited.open_annotation(name, first.shape, content_hash)
-            annotation.offer(first.offered)
+            annotation = edited.open(name, analysis)
             for x in range(100, 600, 100):
                 annotation.apply(
                     Patch(*capsule(np.array([x, 300]), np.array([x, 400]), 3), Correction.VESSEL)

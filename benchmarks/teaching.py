@@ -61,7 +61,7 @@ def main(dataset: str, root: Path, picture: Path, batch: int) -> None:
             tuned, plain = (
                 len(list(SimulatedReader(a, truth, all_tools=True).actions())) for a in both
             )
-            project.approve(image.name, both[0])
+            project.approve(image.name)
             rows.append((tuned, plain))
             print(f"{image.name}: {tuned} corrections (default {plain}), wrong pixels {wrong}")
     after_tuning = np.mean(rows[batch:], axis=0)

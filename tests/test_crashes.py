@@ -14,11 +14,11 @@ from vesselgui import Project
 # Edit n paints pixel n. Each number printed is how many edits the store has reported as saved.
 WRITER = """
 import sys, time, numpy as np, vesselgui
-from vesselgui.annotation.edits import Correction, Patch, Start
+from vesselgui.annotation.edits import BaseMask, Correction, Patch
 from vesselgui.imaging.geometry import Box
 project = vesselgui.Project(sys.argv[1])
 annotation = project.annotation("a.png", predict=False)
-annotation.offer(Start.blank(annotation.shape))
+annotation.set_default_base(BaseMask.blank(annotation.shape))
 print(annotation.history.head, flush=True)
 while True:
     for _ in range(annotation.history.head % 3 + 1):

@@ -33,7 +33,7 @@ def approve(project, style=clinic_style, seeds=(1, 2, 10)):
     for seed in seeds:
         annotation = project.annotation(f"eye{seed}.png", predict=False)
         annotation.import_mask(style(seed))
-        project.approve(f"eye{seed}.png", annotation)
+        project.sign(f"eye{seed}.png")
 
 
 def everything(project):

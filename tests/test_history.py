@@ -37,7 +37,7 @@ def probability_of(seed):
 def opened(folder):
     project = Project(folder)
     annotation = project.annotation("a.png", predict=False)
-    annotation.offer(start_of(levels_of(0)), 0.5)
+    annotation.set_default_base(start_of(levels_of(0)), 0.5)
     return project, annotation
 
 

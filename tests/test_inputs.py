@@ -19,7 +19,7 @@ from vesselgui import Project, read_image
 from vesselgui.gui import app
 from vesselgui.gui.dialogs import projects
 from vesselgui.metrics.overlap import dice
-from vesselgui.project.store import Store
+from vesselgui.project.storage.store import Store
 
 
 @pytest.fixture(scope="module")

@@ -173,7 +173,7 @@ def test_a_mask_that_is_merely_drawn_in_red_marks_nothing(folder, tmp_path, cli)
     save(tmp_path / "red/eye1.png", drawn_eye(1)[1][..., None] * np.uint8([255, 0, 0]))
     cli("import", folder, tmp_path / "red")
     with Project(folder) as project:
-        assert project.result("eye1.png").marks is None and project.mask("eye1.png").any()
+        assert not project.result("eye1.png").marks.any() and project.mask("eye1.png").any()
 
 
 def test_a_report_is_one_page_and_a_draft_until_approved(wheel_project, tmp_path, cli):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.pictures import block, drawn_eye, save
 from vesselgui import Project, VesselError
-from vesselgui.project import database
+from vesselgui.project.storage import database
 
 FILE = "annotations.vesselgui"
 
@@ -49,7 +49,7 @@ def test_states_follow_the_review(folder):
         ]
         assert project.record("eye2.png").note == "'); DROP TABLE images; --"
         revisions = [project.approval(a.id) for a in project.approvals("eye1.png")]
-        assert [int(mask[:5, :50].sum()) for _, mask, _ in revisions] == [25, 50]
+        assert [int(mask[:5, :50].sum()) for _, mask, *_ in revisions] == [25, 50]
         assert (revisions[0][0].reader, revisions[0][0].provenance.threshold) == ("R. O'Neil", 0.7)
 
 

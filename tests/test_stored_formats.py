@@ -22,7 +22,7 @@ def test_a_project_of_format_1_opens_whole(tmp_path, written_to):
             project.annotation("b.png").place_disc(Disc(9, 9, 5, 5))
             project.approve("b.png")
     with Project(folder) as project:
-        assert bool(project.history("b.png").disc) == written_to
+        assert bool(project.history("b.png").disc(None)) == written_to
         assert [project.state(name) for name in project.names] == ["edited", "approved", "excluded"]
         a, b, c = map(project.record, project.names)
         assert (a.patient, a.eye, a.visit, a.micrometres_per_pixel) == ("007", "L", "1", 6.5)
@@ -35,12 +35,12 @@ def test_a_project_of_format_1_opens_whole(tmp_path, written_to):
         annotation = project.annotation("a.png")
         expected[:4, 60:] = False
         assert (annotation.mask == expected).all()
-        assert annotation.redo().threshold == 0.9
+        assert annotation.redo() and annotation.threshold == 0.9
         assert len(list(iter(annotation.undo, None))) == 122
         assert not annotation.corrections.any()
 
         assert (project.models.current.info.name, project.models.threshold) == ("tiny", 0.3)
-        assert project.annotation("c.png").start.model == "tiny"
+        assert project.annotation("c.png").base.model == "tiny"
 
 
 def test_reading_an_old_project_leaves_its_file_as_it_is(tmp_path, cli):
@@ -54,7 +54,7 @@ def test_a_project_of_format_2_opens_whole(tmp_path):
     with Project(copy_of("format-2", tmp_path)) as project:
         assert (project.state("a.png"), project.scale("a.png")) == ("approved", 7.5)
         assert project.settings.assume_disc
-        approval, mask, marks = project.approval(project.record("a.png").approval)
+        approval, mask, marks, _ = project.approval(project.record("a.png").approval)
         assert approval.disc == Disc(30, 31, 12, 14, 20, by_reader=True)
         assert (mask == np.eye(64)).all()
         assert marks.diagonal().tolist() == [1] * 20 + [3] * 4 + [6] * 20 + [0] * 20

@@ -3,12 +3,14 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.3.0"
+
 # Resolved on first use, so that the window opens before torch has loaded.
 _HOMES = {
     "Project": "vesselgui.project.project",
     "VesselError": "vesselgui.errors",
     "load_model": "vesselgui.inference.model",
-    "measure_image": "vesselgui.workflows.readings",
+    "measure_image": "vesselgui.workflows.measured_image",
     "read_image": "vesselgui.io.photographs",
 }
 __all__ = list(_HOMES)

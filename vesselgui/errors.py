@@ -21,6 +21,17 @@ class PictureError(VesselError):
         self.predicate = predicate
 
 
+class DamagedProjectError(VesselError):
+    """A project file is not as it was written. What is intact in it can be recovered."""
+
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(
+            f"{path.name} is damaged and cannot be read as it is ({cause}). It has not been "
+            f'changed. To save what is intact into a new file, run: vesselgui recover "{path}"'
+        )
+        self.path = path
+
+
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
     """Make every problem with this file a VesselError that starts with its name."""

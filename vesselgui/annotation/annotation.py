@@ -1,29 +1,31 @@
-"""One image's mask, with unlimited undo."""
+"""One image's mask, marks and landmarks as the reader edits them, with unlimited undo."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any, Literal
 
-import cv2
 import numpy as np
 
 from vesselgui.anatomy.disc import Disc
-from vesselgui.annotation.edits import BaseMask, Correction, Edit, History, Patch, PixelChange
+from vesselgui.annotation import edits
+from vesselgui.annotation.edits import DRAWN_THRESHOLD, BaseMask, Edit, Payload, Point, Threshold
+from vesselgui.annotation.history import History, Snapshot
+from vesselgui.annotation.pixels import Patch, PixelChange, corrected, corrected_layer
 from vesselgui.errors import VesselError
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask, Shape
 from vesselgui.imaging.marks import MarkChange
-from vesselgui.imaging.prediction import ADDED, REMOVED, check_threshold, threshold_level
+from vesselgui.imaging.prediction import check_threshold, threshold_level
 
 SNAPSHOT_EVERY = 100  # edits
-DRAWN_THRESHOLD = 0.5  # an imported or blank start is the same mask at any threshold
 
 
 class Annotation:
-    """The mask is `levels >= level`: the start's levels, with corrections as 0 and 255.
+    """The mask is `levels >= level`: the base's levels, with corrections as 0 and 255.
 
-    Until its first edit, an image shows whatever start it is `offer`ed. That edit pins the start
-    and the threshold, so that the mask is the same on any machine later.
+    Until its first edit, an image shows its default base. That edit pins the base, the threshold
+    and the other proposals, so that the result is the same on any machine later.
     """
 
     def __init__(self, shape: Shape, history: History = History()) -> None:  # noqa: B008
@@ -31,32 +33,31 @@ class Annotation:
         self.history = history
         self.corrections = history.corrections(shape)
         self.marks = history.marks(shape)
-        self.offered: BaseMask | None = None
-        self.found_disc: Disc | None = None  # None until the disc model has run
-        self.approved_disc: Disc | None = None  # a later disc model must not move it
-        self.default_threshold = DRAWN_THRESHOLD
+        self.default_base: BaseMask | None = None
+        self.default_threshold = DRAWN_THRESHOLD  # for the default base
         self.locked = False  # the study allows no other threshold
-        self.refusal = ""  # why no edit is allowed
+        self.proposals: dict[type, Any] = {}  # those that have arrived, by their type
+        self.threshold_for: Callable[[BaseMask], float] = lambda base: self.default_threshold
+        self.find_refusal: Callable[[], str] = lambda: ""
         self.on_pixels: Callable[[Box], None] = lambda box: None
         self.on_history: Callable[[History], None] = lambda history: None
         self._stroke: list[PixelChange] = []
         self._shown: BaseMask | None = None
-        self._show(history.start or BaseMask.blank(shape))
+        self._show_base()
 
     @property
-    def start(self) -> BaseMask | None:
-        return self.history.start or self.offered
+    def refusal(self) -> str:
+        """Why no edit is allowed, if none is."""
+        return self.find_refusal()
+
+    @property
+    def base(self) -> BaseMask | None:
+        return self.history.base or self.default_base
 
     @property
     def threshold(self) -> float:
-        if self.locked and not self.history.start:
-            return self.default_threshold
-        return self.history.threshold or self.default_threshold
-
-    @property
-    def disc(self) -> Disc | None:
-        discs = self.history.disc, self.approved_disc, self.found_disc
-        return next((disc for disc in discs if disc is not None), None)
+        model_hash = self.default_base.model_hash if self.default_base else ""
+        return self.history.threshold(self.default_threshold, model_hash, self.locked)
 
     @property
     def level(self) -> int:
@@ -66,22 +67,31 @@ class Annotation:
     def mask(self) -> Mask:
         return self.levels >= self.level
 
-    def changed_pixels(self) -> tuple[int, int]:
-        """How many pixels the corrections add to the start's mask, and how many they remove."""
-        mask, before = self.mask, self.start_levels >= self.level
-        return int(np.count_nonzero(mask > before)), int(np.count_nonzero(mask < before))
+    @property
+    def has_landmarks(self) -> bool:
+        """Whether the landmark model has answered."""
+        kind = edits.ProposedLandmarks
+        return kind in self.proposals or self.history.latest(kind) is not None
 
-    def offer(
-        self, start: BaseMask | None, threshold: float = DRAWN_THRESHOLD, locked: bool = False
+    @property
+    def disc(self) -> Disc | None:
+        return self.history.disc(self.proposals.get(edits.ProposedLandmarks))
+
+    @property
+    def fovea(self) -> Point | None:
+        return self.history.fovea(self.proposals.get(edits.ProposedLandmarks))
+
+    def set_default_base(
+        self, base: BaseMask | None, threshold: float = DRAWN_THRESHOLD, locked: bool = False
     ) -> None:
-        if not self.history.start:  # a first stroke stays on the start that it began on
-            self.finish_stroke("stroke")
-        self.offered, self.default_threshold, self.locked = start, threshold, locked
-        self._show(self.start or BaseMask.blank(self.shape))
+        if not self.history.base and base is not self.default_base:
+            self.finish_stroke("stroke")  # a first stroke stays on the base that it began on
+        self.default_base, self.default_threshold, self.locked = base, threshold, locked
+        self._show_base()
 
     def paint(self, patch: Patch) -> None:
         """Show part of a stroke. `finish_stroke` makes all its parts one edit."""
-        self._require_start()
+        self._require_base()
         box = patch.box.clipped(self.shape)
         changes = patch.mask[box.within(patch.box).slices] & (
             self.corrections[box.slices] != int(patch.correction)
@@ -91,7 +101,7 @@ class Annotation:
             indices = (rows + box.top) * self.shape[1] + columns + box.left
             after = np.full(len(indices), patch.correction, np.uint8)
             self._stroke.append(PixelChange(indices, self.corrections.reshape(-1)[indices], after))
-            self._set_pixels(indices, after)
+            self._correct(self._stroke[-1])
             self.on_pixels(box)
 
     def finish_stroke(self, kind: str) -> None:
@@ -100,8 +110,8 @@ class Annotation:
         parts, self._stroke = self._stroke, []
         indices, first = np.unique(np.concatenate([p.indices for p in parts]), return_index=True)
         before = np.concatenate([part.before for part in parts])[first]
-        packed = PixelChange(indices, before, self.corrections.reshape(-1)[indices]).pack()
-        self._append(self._pinning(Edit(kind, packed)))
+        change = PixelChange(indices, before, self.corrections.reshape(-1)[indices])
+        self._append(kind, *self._pins(), edits.Corrected(change.pack()))
 
     def apply(self, patch: Patch, kind: str = "script") -> None:
         self.paint(patch)
@@ -109,63 +119,97 @@ class Annotation:
 
     def mark(self, marking: MarkChange) -> None:
         self._begin_edit()
-        self._require_start()
+        self._require_base()
         if change := self._set_marks(marking):
-            self._append(self._pinning(Edit("mark", marks=change.pack())))
+            self._append("mark", *self._pins(), edits.Marked(change.pack()))
             self.on_pixels(change.box(self.shape[1]))
 
-    def place_disc(self, disc: Disc) -> None:
-        """`Disc()` says that the photograph shows none."""
-        self._begin_edit()
-        self._require_start()
-        if disc != self.disc:
-            self._append(self._pinning(Edit("disc", disc=disc._replace(by_reader=True))))
+    def place_disc(self, disc: Disc | None) -> None:
+        """None says that the photograph shows none."""
+        self._set("disc", edits.PlacedDisc(disc._replace(by_reader=True) if disc else None))
+
+    def place_fovea(self, fovea: Point | None) -> None:
+        point = None if fovea is None else (float(fovea[0]), float(fovea[1]))
+        self._set("fovea", edits.PlacedFovea(point))
+
+    def set_eye(self, eye: Literal["L", "R", ""]) -> None:
+        """An empty side goes back to what the details, the file or the landmarks say."""
+        if eye not in ("L", "R", ""):
+            raise VesselError(f"An eye's side is L or R; {eye!r} is neither.")
+        self._set("eye", edits.ChosenEye(eye), pins=False)
+
+    def overrule_quality(self, quality: edits.Quality | Literal[""] | None) -> None:
+        """An empty verdict goes back to the proposed one."""
+        if quality not in ("good", "usable", "reject", "", None):
+            raise VesselError(f"A verdict is good, usable or reject; {quality!r} is none of them.")
+        self._set("quality", edits.OverruledQuality(quality or None), pins=False)
+
+    def set_visible(self, outline: Floats, is_visible: bool) -> None:
+        """Take a polygon of (x, y) into the visible field, or leave it out."""
+        points = tuple((float(x), float(y)) for x, y in outline)
+        if len(points) >= 3:
+            self._set("visible field", edits.VisibleRegion(points, bool(is_visible)))
+
+    def set_widths(self, widths: Iterable[tuple[float, float, float]]) -> None:
+        """Replace all the widths that the reader has adjusted, each given as x, y and width."""
+        plain = tuple((float(x), float(y), float(width)) for x, y, width in widths)
+        self._set("width", edits.AdjustedWidths(plain))
 
     def set_threshold(self, threshold: float) -> None:
         self._begin_edit()
         if self.locked:
             raise VesselError("This project's threshold is locked.")
         check_threshold(threshold)
-        if threshold != self.threshold and self._require_start().kind == "model":
-            self._append(Edit("threshold", threshold=threshold))
+        if threshold != self.threshold and (base := self._require_base()).kind == "model":
+            self._append("threshold", Threshold(threshold, base.model_hash))
             self.on_pixels(Box.whole(self.shape))
 
     def reset_threshold(self) -> None:
-        """Take the project's default. An image with no work on it goes on following it."""
-        if self.history.start:
-            self.set_threshold(self.default_threshold)
-        elif self.history.threshold:
+        """Take the default of the image's own model. An untouched image goes on following it."""
+        if base := self.history.base:
+            self.set_threshold(self.threshold_for(base))
+        elif self.threshold != self.default_threshold:
             self._begin_edit()
-            self._append(Edit("threshold", threshold=0))
+            self._append("threshold", Threshold(None))
             self.on_pixels(Box.whole(self.shape))
 
     def pin(self) -> None:
+        """Keep all that the models have proposed, though nothing is corrected."""
         self._begin_edit()
-        if not self.history.start:
-            self._append(Edit("pin", start=self._require_start(), threshold=self.threshold))
+        self._require_base()
+        if pins := self._pins():
+            self._append("pin", *pins)
 
-    def move_to(self, start: BaseMask, threshold: float) -> None:
-        """Put another model's prediction under the corrections."""
+    def move_to(self, base: BaseMask, threshold: float) -> None:
+        """Put what the models say now under the corrections."""
         self._begin_edit()
-        self._append(Edit("model", start=start, threshold=threshold))
-        self._show(start)
+        self._append("model", edits.Unpin(), *self.proposals.values(), base, Threshold(threshold))
+        self._show_base()
 
-    def import_mask(self, mask: Mask, marks: Levels | None = None) -> None:
+    def import_mask(
+        self,
+        mask: Mask,
+        marks: Levels | None = None,
+        graders: tuple[str, ...] = (),
+        model_kinds: edits.ImportedKinds | None = None,
+    ) -> None:
         """Make this the mask, and these the marks. Earlier ones come back with undo."""
         self._begin_edit()
         if mask.shape != self.shape:
             raise VesselError(f"The mask's shape is {mask.shape}, the photograph's {self.shape}.")
+        base = BaseMask.imported(mask, tuple(graders))
+        payloads: list[Payload] = [base, Threshold(DRAWN_THRESHOLD)]
+        payloads.append(model_kinds or edits.ImportedKinds(None))
         clearing = PixelChange.filling(self.corrections).reversed()
-        self.corrections[:] = Correction.NONE
-        start = BaseMask.imported(mask)
-        packed = clearing.pack() if len(clearing.indices) else None
-        edit = Edit("import", packed, start, DRAWN_THRESHOLD)
+        if len(clearing.indices):
+            clearing.apply_to(self.corrections)
+            payloads.append(edits.Corrected(clearing.pack()))
         if marks is not None:
             differing = np.flatnonzero(marks != self.marks)
             if change := self._set_marks(MarkChange(differing, marks.reshape(-1)[differing])):
-                edit = replace(edit, marks=change.pack())
-        self._append(edit)
-        self._show(start)
+                payloads.append(edits.Marked(change.pack()))
+        self._append("import", *payloads)
+        self._show_base()
 
     def undo(self) -> Edit | None:
         return self._step(-1)
@@ -179,40 +223,46 @@ class Annotation:
         if not 0 <= head <= len(self.history.edits):
             return None
         edit = self.history.edits[min(head, self.history.head)]
-        self.history = self.history._replace(head=head)
-        if edit.pixels:
-            change = PixelChange.unpack(edit.pixels)
-            self._set_pixels(change.indices, change.after if direction > 0 else change.before)
-            self.on_pixels(change.box(self.shape[1]))
-        if edit.marks:
-            change = PixelChange.unpack(edit.marks)
-            self._set_marks(
-                MarkChange(change.indices, change.after if direction > 0 else change.before)
-            )
-            self.on_pixels(change.box(self.shape[1]))
-        if edit.start:
-            self._show(self.start or BaseMask.blank(self.shape))
+        self.history = replace(self.history, head=head)
+        for payload in edit.payloads:
+            if isinstance(payload, edits.Corrected | edits.Marked):
+                change = PixelChange.unpack(payload.packed)
+                if direction < 0:
+                    change = change.reversed()
+                if isinstance(payload, edits.Corrected):
+                    self._correct(change)
+                else:
+                    change.apply_to(self.marks)
+                self.on_pixels(change.box(self.shape[1]))
+        self._show_base()
         if self.level != level:
             self.on_pixels(Box.whole(self.shape))
         self.on_history(self.history)
         return edit
 
+    def _set(self, kind: str, payload: Payload, pins: bool = True) -> None:
+        self._begin_edit()
+        if payload != self.history.latest(type(payload)):
+            self._append(kind, *(self._pins() if pins else ()), payload)
+
     def _begin_edit(self) -> None:
-        if self.refusal:
-            raise VesselError(self.refusal)
+        if refusal := self.refusal:
+            raise VesselError(refusal)
         self.finish_stroke("stroke")
 
-    def _require_start(self) -> BaseMask:
-        if self.refusal:
-            raise VesselError(self.refusal)
-        if not (start := self.start):
+    def _require_base(self) -> BaseMask:
+        if refusal := self.refusal:
+            raise VesselError(refusal)
+        if not (base := self.base):
             raise VesselError("This image has no mask yet: the model has not run on it.")
-        return start
+        return base
 
-    def _pinning(self, edit: Edit) -> Edit:
-        if self.history.start:
-            return edit
-        return replace(edit, start=self.offered, threshold=self.threshold)
+    def _pins(self) -> list[Payload]:
+        """A proposal that arrives after the first edit is pinned by the next."""
+        pins = [each for kind, each in self.proposals.items() if not self.history.latest(kind)]
+        if not self.history.base:
+            pins += [self.default_base or self._require_base(), Threshold(self.threshold)]
+        return pins
 
     def _set_marks(self, marking: MarkChange) -> PixelChange | None:
         before = self.marks.reshape(-1)[marking.indices]
@@ -220,31 +270,34 @@ class Annotation:
         change = PixelChange(
             marking.indices[differs], before[differs], marking.values[differs].astype(np.uint8)
         )
-        self.marks.reshape(-1)[change.indices] = change.after
+        change.apply_to(self.marks)
         return change if differs.any() else None
 
-    def _append(self, edit: Edit) -> None:
-        history = self.history.then(edit)
-        if history.head - (history.snapshot or (0,))[0] >= SNAPSHOT_EVERY:
+    def _append(self, kind: str, *payloads: Payload) -> None:
+        history = self.history.then(Edit(kind, payloads))
+        if history.head - (history.snapshot.position if history.snapshot else 0) >= SNAPSHOT_EVERY:
             packed = PixelChange.filling(self.corrections).pack()
-            history = history._replace(snapshot=(history.head, packed))
+            history = replace(history, snapshot=Snapshot(history.head, packed))
         self.history = history
-        self.on_history(self.history)
+        self.on_history(history)
 
-    def _set_pixels(self, indices: Floats, values: Levels) -> None:
-        self.corrections.reshape(-1)[indices] = values
-        uncorrected = self.start_levels.reshape(-1)[indices]
-        self.levels.reshape(-1)[indices] = np.choose(
-            values, [uncorrected, np.uint8(ADDED), np.uint8(REMOVED)]
-        )
+    def _correct(self, change: PixelChange) -> None:
+        change.apply_to(self.corrections)
+        uncorrected = self.base_levels.reshape(-1)[change.indices]
+        self.levels.reshape(-1)[change.indices] = corrected(uncorrected, change.after)
 
-    def _show(self, start: BaseMask) -> None:
-        if start is self._shown:
+    def _show_base(self) -> None:
+        if self.base is self._shown and hasattr(self, "levels"):
             return
-        self._shown = start
-        self.start_levels = start.prediction.levels()
-        self.levels = self.start_levels.copy()
-        if cv2.hasNonZero(self.corrections):
-            corrected = PixelChange.filling(self.corrections)
-            self._set_pixels(corrected.indices, corrected.after)
+        self._shown = self.base
+        self.base_levels: Levels = (self.base or BaseMask.blank(self.shape)).prediction.levels()
+        self.levels: Levels = corrected_layer(self.base_levels, self.corrections)
         self.on_pixels(Box.whole(self.shape))
+
+    # TRANSITION
+    start = base
+    offer = set_default_base
+
+    @property
+    def start_levels(self) -> Levels:
+        return self.base_levels

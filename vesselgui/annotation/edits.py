@@ -1,149 +1,162 @@
-"""The entries of an image's edit log. Each holds its result, never the gesture that made it."""
+"""The entries of an image's edit log. Each holds its result, never the gesture that made it.
+
+Payloads are stored under their tags and field names, so renaming either changes the file format.
+"""
 
 from __future__ import annotations
 
 import secrets
 import zlib
-from dataclasses import dataclass, field
-from enum import IntEnum
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta, Struct, field
 
 from vesselgui.anatomy.disc import Disc
-from vesselgui.imaging.geometry import Box, Floats, Levels, Mask, Shape
+from vesselgui.annotation.pixels import Correction, Patch
+from vesselgui.imaging.geometry import Box, Mask, Shape
 from vesselgui.imaging.prediction import ADDED, OUTSIDE, Prediction
 
+__all__ = ["Correction", "Patch"]  # what tools need, with the edits that they lead to
 
-class Correction(IntEnum):
-    NONE = 0
-    VESSEL = 1
-    BACKGROUND = 2
-
-
-class Patch(NamedTuple):
-    """Pixels that a tool wants to correct."""
-
-    box: Box
-    mask: Mask  # of the box's shape
-    correction: Correction
+Point = tuple[float, float]  # x and y, in photograph pixels
+Probability = Annotated[float, Meta(gt=0, lt=1)]
+Quality = Literal["good", "usable", "reject"]
+DRAWN_THRESHOLD = 0.5  # an imported or blank base is the same mask at any threshold
 
 
-class PixelChange(NamedTuple):
-    """Pixels of the corrections or the marks, by ascending flat index, before and after an edit."""
-
-    indices: Floats
-    before: Levels
-    after: Levels
-
-    def pack(self) -> bytes:
-        gaps = np.diff(self.indices, prepend=0).astype("<u4")
-        return zlib.compress(gaps.tobytes() + self.before.tobytes() + self.after.tobytes(), 1)
-
-    @classmethod
-    def unpack(cls, packed: bytes) -> PixelChange:
-        raw = zlib.decompress(packed)
-        count = len(raw) // 6
-        values = np.frombuffer(raw, np.uint8, offset=4 * count)
-        indices = np.frombuffer(raw, "<u4", count).cumsum(dtype=np.int64)
-        return cls(indices, values[:count], values[count:])
-
-    @classmethod
-    def filling(cls, corrections: Levels) -> PixelChange:
-        """The change that makes this layer from an empty one."""
-        indices = np.flatnonzero(corrections != 0)
-        return cls(indices, np.zeros(len(indices), np.uint8), corrections.reshape(-1)[indices])
-
-    def reversed(self) -> PixelChange:
-        return PixelChange(self.indices, self.after, self.before)
-
-    def box(self, columns: int) -> Box:
-        xs = self.indices % columns
-        top, last = int(self.indices[0]) // columns, int(self.indices[-1]) // columns
-        return Box(int(xs.min()), top, int(xs.max()) + 1, last + 1)
-
-
-@dataclass(frozen=True, eq=False)
-class BaseMask:
+class BaseMask(Struct, frozen=True, eq=False, tag="base"):
     """What the corrections lie on. Drawn masks take a prediction's form, sure of every pixel."""
 
-    kind: Literal["model", "imported", "blank"]
+    kind: Literal["model", "imported", "blank", "adjudicated"]
     prediction: Prediction
     model: str = ""
     model_hash: str = ""
+    threshold: Probability = DRAWN_THRESHOLD  # the model's own
+    graders: tuple[str, ...] = ()  # whose work an adjudication began from
 
     @classmethod
-    def imported(cls, mask: Mask) -> BaseMask:
+    def imported(cls, mask: Mask, graders: tuple[str, ...] = ()) -> BaseMask:
         levels = np.where(mask, np.uint8(ADDED - 1), np.uint8(OUTSIDE))
-        return cls(
-            "imported", Prediction(levels, Box.whole(mask.shape), (len(mask), mask.shape[1]))
-        )
+        prediction = Prediction(levels, Box.whole(mask.shape), (len(mask), mask.shape[1]))
+        return cls("adjudicated" if graders else "imported", prediction, graders=graders)
 
     @classmethod
     def blank(cls, shape: Shape) -> BaseMask:
         return cls("blank", Prediction(np.full((1, 1), OUTSIDE, np.uint8), Box(0, 0, 1, 1), shape))
 
 
-@dataclass(frozen=True, eq=False)
-class Edit:
-    """One step of undo. It may change several things at once."""
+class Proposal(Struct, frozen=True, eq=False):
+    """What a model said besides the vessels. An edit or approval pins it, as it does the base."""
+
+
+class ProposedKinds(Proposal, frozen=True, tag="proposed kinds"):
+    prediction: Prediction | None  # levels above the middle are artery
+    model_hash: str = ""
+    reason: str = ""  # why there is no prediction
+
+
+class ProposedLandmarks(Proposal, frozen=True, tag="proposed landmarks"):
+    disc: Disc | None = None
+    fovea: Point | None = None
+    temporal: Point | None = None  # the unit vector from the disc toward the fovea
+    model_hash: str = ""
+
+
+class ProposedQuality(Proposal, frozen=True, tag="proposed quality"):
+    quality: Quality
+    reason: str
+    picture_kind: str
+    model_hash: str = ""  # of the vessel model, whose answer is part of the evidence
+
+
+class ProposedVisibleField(Proposal, frozen=True, tag="proposed visible field"):
+    packed: bytes
+    shape: Shape
+
+    @classmethod
+    def of(cls, visible: Mask) -> ProposedVisibleField:
+        packed = zlib.compress(np.packbits(visible).tobytes(), 1)
+        return cls(packed, (len(visible), visible.shape[1]))
+
+    def mask(self) -> Mask:
+        bits = np.frombuffer(zlib.decompress(self.packed), np.uint8)
+        count = self.shape[0] * self.shape[1]
+        return np.unpackbits(bits, count=count).reshape(self.shape).view(bool)
+
+
+class Unpin(Struct, frozen=True, tag="unpin"):
+    """Lets go of the proposals that were pinned before."""
+
+
+class Corrected(Struct, frozen=True, tag="corrected"):
+    packed: bytes  # a PixelChange of the corrections
+
+
+class Marked(Struct, frozen=True, tag="marked"):
+    packed: bytes  # a PixelChange of the reader's marks
+
+
+class ImportedKinds(Struct, frozen=True, tag="imported kinds"):
+    """Kinds that came with an imported mask and were a model's, so are not the reader's marks."""
+
+    packed: bytes | None  # a PixelChange that fills an empty layer
+    model_hash: str = ""
+
+
+class Threshold(Struct, frozen=True, tag="threshold"):
+    value: Probability | None  # None goes back to following the project's default
+    model_hash: str = ""  # the model that it was chosen for, while none is pinned
+
+
+class PlacedDisc(Struct, frozen=True, tag="disc"):
+    disc: Disc | None  # None says that the photograph shows none
+
+
+class PlacedFovea(Struct, frozen=True, tag="fovea"):
+    fovea: Point | None
+
+
+class ChosenEye(Struct, frozen=True, tag="eye"):
+    eye: Literal["L", "R", ""]
+
+
+class OverruledQuality(Struct, frozen=True, tag="quality"):
+    quality: Quality | None  # None goes back to the proposal
+
+
+class VisibleRegion(Struct, frozen=True, tag="visible"):
+    outline: tuple[Point, ...]
+    is_visible: bool
+
+
+class AdjustedWidths(Struct, frozen=True, tag="widths"):
+    widths: tuple[tuple[float, float, float], ...]  # x, y and width, in photograph pixels
+
+
+Payload = (
+    BaseMask
+    | ProposedKinds
+    | ProposedLandmarks
+    | ProposedQuality
+    | ProposedVisibleField
+    | Unpin
+    | Corrected
+    | Marked
+    | ImportedKinds
+    | Threshold
+    | PlacedDisc
+    | PlacedFovea
+    | ChosenEye
+    | OverruledQuality
+    | VisibleRegion
+    | AdjustedWidths
+)
+
+
+class Edit(Struct, frozen=True, eq=False):
+    """One step of undo. A first stroke, say, also carries the base that it pins."""
 
     kind: str
-    pixels: bytes | None = None  # a packed PixelChange
-    start: BaseMask | None = None
-    threshold: float | None = None  # 0 goes back to following the project's default
+    payloads: tuple[Payload, ...] = ()
     token: int = field(default_factory=lambda: secrets.randbits(63))
-    marks: bytes | None = None  # a packed PixelChange
-    disc: Disc | None = None
-
-
-class History(NamedTuple):
-    """An image's edits. Those from `head` on have been undone and can be redone."""
-
-    edits: tuple[Edit, ...] = ()
-    head: int = 0
-    snapshot: tuple[int, bytes] | None = None  # the corrections after this many edits, packed
-
-    @property
-    def token(self) -> int:
-        """Identifies the mask as it stands: the last edit that is in force."""
-        return self.edits[self.head - 1].token if self.head else 0
-
-    @property
-    def start(self) -> BaseMask | None:
-        return next((e.start for e in reversed(self.edits[: self.head]) if e.start), None)
-
-    @property
-    def threshold(self) -> float | None:
-        latest_first = (edit.threshold for edit in reversed(self.edits[: self.head]))
-        return next((value for value in latest_first if value is not None), None) or None
-
-    @property
-    def disc(self) -> Disc | None:
-        latest_first = (edit.disc for edit in reversed(self.edits[: self.head]))
-        return next((disc for disc in latest_first if disc is not None), None)
-
-    def marks(self, shape: Shape) -> Levels:
-        layer = np.zeros(shape, np.uint8)
-        for edit in self.edits[: self.head]:
-            if edit.marks:
-                change = PixelChange.unpack(edit.marks)
-                layer.reshape(-1)[change.indices] = change.after
-        return layer
-
-    def then(self, edit: Edit) -> History:
-        still_true = self.snapshot and self.snapshot[0] <= self.head
-        return History(
-            (*self.edits[: self.head], edit), self.head + 1, self.snapshot if still_true else None
-        )
-
-    def corrections(self, shape: Shape) -> Levels:
-        layer = np.zeros(shape, np.uint8)
-        position, packed = self.snapshot or (0, None)
-        forward = [packed, *(edit.pixels for edit in self.edits[position : self.head])]
-        backward = [edit.pixels for edit in reversed(self.edits[self.head : position])]
-        for change in map(PixelChange.unpack, filter(None, forward)):
-            layer.reshape(-1)[change.indices] = change.after
-        for change in map(PixelChange.unpack, filter(None, backward)):
-            layer.reshape(-1)[change.indices] = change.before
-        return layer

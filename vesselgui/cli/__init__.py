@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from vesselgui import __version__
 from vesselgui.errors import UsageError, VesselError
 
 COMMANDS = {
@@ -23,6 +24,7 @@ COMMANDS = {
     "compare": "compare",
     "finetune": "finetune",
     "models": "models",
+    "recover": "recover",
 }
 
 
@@ -58,7 +60,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="vesselgui")
+@click.version_option(__version__)
 def main() -> None:
     """Segment and correct retinal vessels. For research, not a medical device.
 

@@ -13,6 +13,9 @@ from vesselgui.workflows.export import default_key_file, export
 @click.option("--approved-only", is_flag=True, help="Leave out every image that is not approved.")
 @click.option("--coded", is_flag=True, help="Replace names, patients and visits by random codes.")
 @click.option("--key", type=options.FILE, help="The key for --coded.  [default: OUT-key.csv]")
+@click.option(
+    "--photographs", is_flag=True, help="Also write upright copies, without metadata or surround."
+)
 def command(
     folder: Path,
     out: Path,
@@ -20,11 +23,12 @@ def command(
     approved_only: bool,
     coded: bool,
     key: Path | None,
+    photographs: bool,
 ) -> None:
     """Write the masks of FOLDER's project, and a manifest of who reviewed each."""
     key = key or (default_key_file(out) if coded else None)
     with options.existing_project(folder, project_file, read_only=True) as project:
-        outcome = export(project, out, approved_only, key, options.progress_bar)
+        outcome = export(project, out, approved_only, key, options.progress_bar, photographs)
         approved = project.count_states()["approved"]
     click.echo(
         f"{outcome.done} masks are in {out / 'masks'}. "
@@ -32,4 +36,4 @@ def command(
     )
     if key:
         click.echo(f"The key is {key}. Do not pass it on with the export.")
-    options.exit_on(outcome.problems)
+    options.finish(outcome)

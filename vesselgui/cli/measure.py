@@ -1,14 +1,17 @@
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from vesselgui.cli import options
+from vesselgui.cli.import_masks import kinds_option
 from vesselgui.inference.model_file import read_model_file
+from vesselgui.io.marks import Kinds
 from vesselgui.measure.scale import PIXEL_SIZES
 from vesselgui.project.linking import SUFFIX
 from vesselgui.workflows.batch import Shard
 from vesselgui.workflows.measure import Outputs, measure_images
-from vesselgui.workflows.readings import MeasureOptions
+from vesselgui.workflows.results import MeasureOptions
 
 
 @click.command("measure")
@@ -18,6 +21,7 @@ from vesselgui.workflows.readings import MeasureOptions
 )
 @click.option("--masks", type=options.EXISTING_FOLDER, help="Measure these masks, made elsewhere.")
 @options.invert_masks
+@kinds_option
 @options.project
 @click.option("--model", help="For images that nobody has worked on.  [default: the project's]")
 @options.threshold
@@ -31,6 +35,12 @@ from vesselgui.workflows.readings import MeasureOptions
     help="The size of a pixel, for images without a scale of their own.",
 )
 @click.option("--assume-disc", is_flag=True, help="Without a scale, take the disc to be 1,800 µm.")
+@click.option(
+    "--widths",
+    type=click.Choice(["photograph", "mask"]),
+    help="Where the equivalents take their widths.  [default: photograph; with --masks, mask]",
+)
+@click.option("--include-ungradable", is_flag=True, help="Measure rejected pictures too.")
 @click.option("--per-vessel", is_flag=True, help="Also write FILE-vessels.csv.")
 @click.option(
     "--reports", type=options.FOLDER, help="Also write a PDF of each image into this folder."
@@ -40,6 +50,7 @@ def command(
     out: Path,
     masks: Path | None,
     invert_masks: bool,
+    kinds: Kinds | None,
     project_file: Path | None,
     model: str | None,
     threshold: float | None,
@@ -48,6 +59,8 @@ def command(
     shard: Shard,
     scale: float | None,
     assume_disc: bool,
+    widths: Literal["photograph", "mask"] | None,
+    include_ungradable: bool,
     per_vessel: bool,
     reports: Path | None,
 ) -> None:
@@ -56,20 +69,29 @@ def command(
         raise click.UsageError("The name given to --out must end in .csv.")
     if masks and (model or threshold):
         raise click.UsageError("--masks are measured as they are, without --model or --threshold.")
-    file = read_model_file(model) if model else None
-    method = MeasureOptions(
-        file, threshold, field_diameter, scale, assume_disc, masks, invert_masks, device
+    chosen = MeasureOptions(
+        model=read_model_file(model) if model else None,
+        threshold=threshold,
+        field_diameter=field_diameter,
+        micrometres_per_pixel=scale,
+        assume_disc=assume_disc,
+        masks=masks,
+        invert_masks=invert_masks,
+        mask_kinds=kinds,
+        widths=widths,
+        include_ungradable=include_ungradable,
+        device=device,
     )
     with options.existing_project(path, project_file, read_only=True) as project:
         names = []
         if path.is_file() and path.suffix.lower() != SUFFIX:
             names = [(project.scope / path.name).relative_to(project.folder).as_posix()]
         outputs = Outputs(out, per_vessel, reports)
-        outcome = measure_images(project, outputs, method, names, shard, options.progress_bar)
+        outcome = measure_images(project, outputs, chosen, names, shard, options.progress_bar)
     click.echo(
         f"{outcome.done} measured, {outcome.skipped} already done, {len(outcome.problems)} failed. "
         f"The table is {outcome.table}."
     )
-    for remark in outcome.remarks:
-        click.echo(remark, err=True)
-    options.exit_on(outcome.problems)
+    if outcome.ungradable:
+        click.echo(f"{outcome.ungradable} are ungradable and have no numbers; see quality_reason.")
+    options.finish(outcome)

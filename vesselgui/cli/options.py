@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from vesselgui.workflows import Outcome
 from vesselgui.workflows.batch import Shard
 
 if TYPE_CHECKING:
@@ -69,13 +70,22 @@ def progress_bar(items: Collection[Any]) -> Iterable[Any]:
     return tqdm(items, unit="image", leave=False, delay=0.5, mininterval=0.5)
 
 
-def existing_project(folder: Path, project_file: Path | None, read_only: bool = False) -> "Project":
-    """Open a project to use its work. A mistyped --project must not pass for an empty project."""
-    from vesselgui.project.project import Project
-
+def require_existing(project_file: Path | None) -> None:
+    """A mistyped --project must not pass for an empty project."""
     if project_file and not project_file.exists():
         raise click.UsageError(f"The project file {project_file} does not exist.")
+
+
+def existing_project(folder: Path, project_file: Path | None, read_only: bool = False) -> "Project":
+    """Open a project to use its work."""
+    from vesselgui.project.linking import projects_in
+    from vesselgui.project.project import Project
+
+    require_existing(project_file)
     project = Project(folder, project_file, read_only)
+    if not project.store.exists and (others := projects_in(project.scope)):
+        names = ", ".join(other.path.name for other in others)
+        click.echo(f"No reader's work is used. Choose one with --project: {names}.", err=True)
     for name in project.replaced():
         click.echo(
             f"{name} has been replaced, so the work on the old photograph is left out.", err=True
@@ -88,6 +98,12 @@ def require_writable(project: "Project") -> None:
         raise click.ClickException(
             f"{project.store.problem} Keep the project elsewhere with --project FILE."
         )
+
+
+def finish(outcome: Outcome) -> None:
+    for remark in outcome.remarks:
+        click.echo(remark, err=True)
+    exit_on(outcome.problems)
 
 
 def exit_on(problems: list[str]) -> None:

@@ -21,7 +21,7 @@ from vesselgui.imaging.geometry import RGB, Box, Levels, Mask
 from vesselgui.measure.measurements import Measurements, measure
 from vesselgui.measure.scale import ScaleSources
 from vesselgui.measure.shape import segment_tortuosities
-from vesselgui.workflows.readings import MeasureOptions
+from vesselgui.workflows.results import MeasureOptions
 
 SETTLE_MS = 100
 TORTUOSITY_EDGES = [1.02, 1.05, 1.1, 1.2]

@@ -24,8 +24,8 @@ from vesselgui.imaging.prediction import Prediction
 from vesselgui.inference.model_file import ModelFile
 from vesselgui.inference.on_demand import disc_model, find_disc, loaded, predict
 from vesselgui.io.decoded import Photograph
+from vesselgui.io.identity import hash_file
 from vesselgui.io.photographs import read_image, read_photograph
-from vesselgui.project.linking import hash_file
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vesselgui.anatomy.disc import Disc, disc_in
+from vesselgui.imaging.field_of_view import FieldOfView
 from vesselgui.imaging.geometry import RGB, resized
 from vesselgui.imaging.prediction import Prediction
 from vesselgui.inference.model_file import DISC_MODEL, ModelFile, read_model_file
@@ -32,15 +33,24 @@ def loaded(file: ModelFile, device: str = "auto") -> Model:
 
 
 def predict(
-    file: ModelFile, pixels: RGB, field_diameter: float | None = None, device: str = "auto"
+    file: ModelFile,
+    pixels: RGB,
+    field_diameter: float | None = None,
+    device: str = "auto",
+    field: FieldOfView | None = None,
 ) -> Prediction:
     model = loaded(file, device)
-    return model.infer(model.prepare(pixels, field_diameter))
+    return model.infer(model.prepare(pixels, field_diameter, field))
 
 
-def find_disc(pixels: RGB, field_diameter: float | None = None, device: str = "auto") -> Disc:
+def find_disc(
+    pixels: RGB,
+    field_diameter: float | None = None,
+    device: str = "auto",
+    field: FieldOfView | None = None,
+) -> Disc:
     model = loaded(disc_model(), device)
-    prepared = model.prepare(pixels, field_diameter)
+    prepared = model.prepare(pixels, field_diameter, field)
     shape, answers = prepared.features.shape[:2], []
     for zoom in DISC_ZOOMS:
         features = resized(prepared.features, (round(shape[0] * zoom), round(shape[1] * zoom)))
@@ -54,7 +64,11 @@ def disc_model() -> ModelFile:
     return read_model_file(DISC_MODEL)
 
 
-@lru_cache(maxsize=3)  # the one in use, one to compare with, and the disc's
+def kinds_model() -> ModelFile | None:
+    return None  # TRANSITION
+
+
+@lru_cache(maxsize=5)  # vessels and kinds, one of each to compare with, and the landmarks
 def _load(file: ModelFile, device: str) -> Model:
     from vesselgui.inference.model import Model
 

@@ -1,20 +1,23 @@
 """A run over many photographs that can be split into shards, stopped and resumed."""
 
 import glob
+import hashlib
 import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple
+from itertools import takewhile
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple, TypeVar
 
 from filelock import FileLock, Timeout
 
+from vesselgui import __version__
 from vesselgui.errors import UsageError, VesselError
 from vesselgui.io.files import write_atomically
-from vesselgui.io.folders import find_photographs, natural_order
+from vesselgui.io.folders import natural_order, scan_folder
 from vesselgui.io.tables import (
     Row,
     append_lines,
@@ -23,6 +26,8 @@ from vesselgui.io.tables import (
     read_lines,
     write_lines,
 )
+
+AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 
 class Shard(NamedTuple):
@@ -41,30 +46,46 @@ class Shard(NamedTuple):
         )
 
 
-def gather_photographs(paths: Sequence[Path]) -> dict[str, Path]:
-    """Photographs by the relative name that their outputs mirror."""
-    found: dict[Path, Path] = {}  # photograph → the folder that its name is relative to
+def gather_photographs(paths: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:
+    """Photographs by the relative name that their outputs mirror, and what was left out."""
+    roots: dict[Path, Path] = {}  # photograph → the folder that its name is relative to
+    left_out = []
     for path in (Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100 (links keep their names)
         if path.is_dir():
-            found = dict.fromkeys(find_photographs(path), path) | found
+            listing = scan_folder(path)
+            roots = dict.fromkeys(listing.photographs, path) | roots
+            left_out += listing.remarks
         else:
-            found.setdefault(path, path.parent)
-    if not found:
-        raise VesselError(f"There are no photographs in {', '.join(map(str, paths))}.")
-    named = {path.relative_to(root).as_posix(): path for path, root in found.items()}
-    if len(named) < len(found):
-        common = os.path.commonpath(list(found.values()))
-        named = {path.relative_to(common).as_posix(): path for path in found}
-    return {name: named[name] for name in sorted(named, key=natural_order)}
+            roots.setdefault(path, path.parent)
+    if not roots:
+        raise VesselError(
+            " ".join([f"There are no photographs in {', '.join(map(str, paths))}.", *left_out])
+        )
+    named = distinct_names(roots)
+    return {name: named[name] for name in sorted(named, key=natural_order)}, left_out
 
 
-def version_of(photograph: Path) -> str:
-    """Changes when the file does, without reading it."""
-    try:
-        status = photograph.stat()
-    except OSError:
-        return ""  # reading it will give the message
-    return f"{status.st_size}b{status.st_mtime_ns}"
+def distinct_names(roots: Mapping[AnyPath, AnyPath]) -> dict[str, AnyPath]:
+    """Where names would clash, they start from the folder that all share, or else the drive."""
+    named = {path.relative_to(root).as_posix(): path for path, root in roots.items()}
+    if len(named) == len(roots):
+        return named
+    levels = zip(*(root.parts for root in set(roots.values())), strict=False)
+    shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, levels)))
+    named = {}
+    for path in roots:
+        drive = re.sub(r"\W+", "_", path.drive).strip("_")
+        named["/".join([drive, *path.parts[1:]][shared:])] = path
+    return named
+
+
+def version_of(*inputs: object) -> str:
+    """Rows are made again when their inputs change, or the program does."""
+    return f"{__version__}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]}"
+
+
+def is_this_version(source_version: str) -> bool:
+    return source_version.startswith(f"{__version__}-")
 
 
 @dataclass

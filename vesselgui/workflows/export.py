@@ -1,43 +1,33 @@
 """Write a project's masks, with a manifest that says who reviewed each one."""
 
-import secrets
+import re
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from vesselgui.errors import UsageError, VesselError
 from vesselgui.imaging.geometry import as_bytes
 from vesselgui.io.files import write_picture
-from vesselgui.io.marks import marks_picture
-from vesselgui.io.photographs import read_photograph
 from vesselgui.io.tables import has_headings, read_table, write_table
 from vesselgui.project.project import Project
-from vesselgui.project.records import Provenance
+from vesselgui.project.records import ImageRecord, Provenance
 from vesselgui.workflows import Outcome, Progress
+from vesselgui.workflows.coding import assign_codes, default_key_file, require_nameless
+from vesselgui.workflows.kinds_files import write_kinds
+from vesselgui.workflows.measured_image import facts_of, review_of
 from vesselgui.workflows.outputs import MARKS_FOLDER, claim_folder, is_ours, output_names
+from vesselgui.workflows.results import ProjectResults, in_parallel
+
+__all__ = ["default_key_file", "export"]
 
 COLUMNS = [
     *("image", "mask", "state", "reviewed", "reader", "time", *Provenance.__struct_fields__),
-    *(
-        "orientation",
-        "patient",
-        "eye",
-        "visit",
-        "micrometres_per_pixel",
-        "reason",
-        "note",
-        "problem",
-        "artery_vein",
-    ),
+    *("orientation", "patient", "eye", "visit", "micrometres_per_pixel"),
+    *("reason", "note", "problem", "artery_vein", "kinds_source", "kinds_model_hash"),
+    *("flagged", "eye_source", "scale_source", "quality", "quality_reason", "photograph"),
 ]
-KEY_COLUMNS = ["kind", "code", "value"]
+FOLDERS = {"mask": "masks", "artery_vein": MARKS_FOLDER, "photograph": "photographs"}  # by column
 UNSAFE_WHEN_CODED = ["reason", "note", "problem"]  # free text may name the patient
-
-
-def default_key_file(out: Path) -> Path:
-    out = out.resolve()
-    return out.with_name(f"{out.name}-key.csv")
+PARTIAL_FILE = re.compile(r"\.[0-9a-f]{32}\.partial")
 
 
 def export(
@@ -46,8 +36,10 @@ def export(
     approved_only: bool = False,
     key: Path | None = None,
     progress: Progress = iter,
+    photographs: bool = False,
 ) -> Outcome:
     """With `key`, images, patients and visits get random codes, and that file holds the key."""
+    results = ProjectResults(project)
     names = [n for n in project.names if not approved_only or project.state(n) == "approved"]
     if not names:
         raise VesselError("No image is approved yet, so there is nothing to export.")
@@ -55,96 +47,122 @@ def export(
         raise UsageError("The key must be kept outside the export, which will be passed on.")
     manifest = out / "manifest.csv"
     earlier = _earlier_export(manifest)
-    claim_folder(out / "masks", "export")
-    codes = _codes(project, names, key) if key else {}
+    _clear_partial_files(out)
+    if key:
+        require_nameless(out, list(earlier), list(FOLDERS.values()))
+    for column, folder in FOLDERS.items():
+        if column != "photograph" or photographs:
+            claim_folder(out / folder, "export")
+    codes = assign_codes(project, names, key) if key else {}
     prefix = len(project.scope.relative_to(project.folder).parts)
     shown = {n: codes.get(("image", n)) or "/".join(n.split("/")[prefix:]) for n in project.names}
-    outputs = output_names(list(shown.values()))
-    _refuse_other_work(earlier, {*shown.values(), *codes.values()}, out)
-
-    # Until the new manifest is written, the old one must not vouch for masks being replaced.
-    write_table(
-        manifest, COLUMNS, [{"image": row["image"], "mask": row["mask"]} for row in earlier]
-    )
-    outcome, rows = Outcome(), []
+    files = output_names(list(shown.values()))
+    _refuse_other_work(list(earlier), {*shown.values(), *codes.values()}, out)
     if key:
         names.sort(key=shown.__getitem__)  # the order of the rows would give the names away
-    for name in progress(names):
+
+    # Until the new manifest is written, the old one must not vouch for masks being replaced.
+    planned = {shown[name]: f"masks/{files[shown[name]]}" for name in names} | earlier
+    write_table(manifest, COLUMNS, [{"image": i, "mask": mask} for i, mask in planned.items()])
+
+    def run(name: str) -> dict[str, Any]:
         try:
-            row = _export_one(project, name, out, outputs[shown[name]], approved_only)
-            outcome.done += "mask" in row
-            outcome.skipped += "mask" not in row
+            return _export_one(results, name, out, files[shown[name]], approved_only, photographs)
         except VesselError as error:
-            outcome.fail(name, str(error))
-            row = {"state": project.state(name), "reviewed": "no", "problem": str(error)}
+            return _review_of(project.record(name)) | {"reviewed": "no", "problem": str(error)}
+
+    outcome, rows = Outcome(remarks=list(project.left_out)), []
+    for name, row in in_parallel(run, names, results.settings.device, progress):
+        if "problem" in row:
+            outcome.fail(name, row["problem"])
+        elif "mask" in row:
+            outcome.done += 1
+        else:
+            outcome.skipped += 1
         if key:
-            row |= {kind: codes.get((kind, row.get(kind, "")), "") for kind in ("patient", "visit")}
+            row |= {kind: codes.get((kind, row[kind]), "") for kind in ("patient", "visit")}
             row |= dict.fromkeys(UNSAFE_WHEN_CODED, "")
         rows.append(row | {"image": shown[name]})
-    # A mask left over from an earlier export would pass for one of these.
-    names_used = {*outputs.values(), *(row["mask"].removeprefix("masks/") for row in earlier)}
-    for column, folder in (("mask", out / "masks"), ("artery_vein", out / MARKS_FOLDER)):
-        written = {out / row[column] for row in rows if column in row}
-        for stale in {folder / name for name in names_used} - written if is_ours(folder) else ():
-            if folder.resolve() in stale.resolve().parents:
-                stale.unlink(missing_ok=True)
+    used = {*files.values(), *(mask.removeprefix("masks/") for mask in earlier.values())}
+    _clear_stale_pictures(out, used, rows)
     write_table(manifest, COLUMNS, rows)
+    if turned := sum(row.get("orientation", 1) != 1 for row in rows):
+        outcome.remarks.append(
+            f"{turned} masks belong to photographs that were turned upright by their EXIF "
+            "orientation. A program that ignores EXIF needs the upright copies of --photographs."
+        )
     return outcome
 
 
+def _review_of(record: ImageRecord) -> dict[str, Any]:
+    reviewed = "yes" if record.state == "approved" else "no"
+    return review_of(record) | {"reviewed": reviewed, "reason": record.reason, "note": record.note}
+
+
 def _export_one(
-    project: Project, name: str, out: Path, file: str, approved_only: bool
+    results: ProjectResults, name: str, out: Path, file: str, approved_only: bool, photograph: bool
 ) -> dict[str, Any]:
-    row: dict[str, Any] = {}
-    if project.state(name) != "excluded":
-        photograph = read_photograph(project.photograph(name))
-        mask, marks, provenance = project.result(name, photograph.pixels)
-        if not approved_only or project.state(name) == "approved":  # it may just have been replaced
-            row = {"mask": f"masks/{file}", "orientation": photograph.orientation}
-            row |= msgspec.to_builtins(provenance)
-            write_picture(out / row["mask"], as_bytes(mask))
-            if marks is not None:
-                claim_folder(out / MARKS_FOLDER, "export")
-                row["artery_vein"] = f"{MARKS_FOLDER}/{file}"
-                write_picture(out / row["artery_vein"], marks_picture(mask, marks))
-    record = project.record(name)
-    row |= {key: value for key, value in msgspec.structs.asdict(record).items() if key in COLUMNS}
-    row["reader"], row["time"] = project.signature(name)
-    row["micrometres_per_pixel"] = project.scale(name)
-    return row | {"state": record.state, "reviewed": "yes" if record.state == "approved" else "no"}
+    if (record := results.project.record(name)).state == "excluded":
+        return _review_of(record)
+    result = results.of(name)
+    if result.state == "excluded" or (approved_only and result.state != "approved"):
+        return _review_of(result.record)  # the photograph has just been replaced
+    row: dict[str, Any] = (
+        _review_of(result.record)
+        | facts_of(result)
+        | {
+            "mask": f"masks/{file}",
+            "orientation": result.analysis.photograph.orientation,
+            "micrometres_per_pixel": result.scale.micrometres_per_pixel,
+            "scale_source": result.scale.source,
+            "kinds_source": result.kinds_source,
+            "kinds_model_hash": result.kinds_model_hash,
+        }
+    )
+    write_picture(out / row["mask"], as_bytes(result.mask))
+    if result.kinds_source != "none":
+        row["artery_vein"] = f"{MARKS_FOLDER}/{file}"
+        write_kinds(out / row["artery_vein"], result)
+    if photograph:
+        # Cameras burn names and dates into the surround.
+        row["photograph"] = f"{FOLDERS['photograph']}/{file}"
+        write_picture(out / row["photograph"], result.analysis.pixels * result.field[..., None])
+    return row
 
 
-def _earlier_export(manifest: Path) -> list[dict[str, str]]:
+def _earlier_export(manifest: Path) -> dict[str, str]:
+    """Each image's mask."""
     if not manifest.exists():
-        return []
+        return {}
     if not has_headings(manifest, "image", "mask", "state"):
         raise UsageError(
             f"{manifest} is not from an export and would be overwritten. Choose another folder."
         )
-    return read_table(manifest)
+    return {row["image"]: row["mask"] for row in read_table(manifest)}
 
 
-def _refuse_other_work(earlier: list[dict[str, str]], images: set[str], out: Path) -> None:
-    if foreign := [row["image"] for row in earlier if row["image"] not in images]:
+def _refuse_other_work(earlier: list[str], images: set[str], out: Path) -> None:
+    if foreign := [image for image in earlier if image not in images]:
         raise UsageError(
             f"{out} holds an export of other images, such as {foreign[0]}. Choose an empty folder."
         )
 
 
-def _codes(project: Project, names: list[str], key: Path) -> dict[tuple[str, str], str]:
-    """Codes in an existing key are used again, so that later exports line up with earlier ones."""
-    if key.exists() and not has_headings(key, *KEY_COLUMNS):
-        raise UsageError(f"{key} is not a key and would be overwritten. Choose another name.")
-    codes = (
-        {(row["kind"], row["value"]): row["code"] for row in read_table(key)}
-        if key.exists()
-        else {}
-    )
-    for name in names:
-        record = project.record(name)
-        for kind, value in (("image", name), ("patient", record.patient), ("visit", record.visit)):
-            if value:
-                codes.setdefault((kind, value), f"{kind}-{secrets.token_hex(6)}")
-    rows = [{"kind": kind, "code": code, "value": value} for (kind, value), code in codes.items()]
-    write_table(key, KEY_COLUMNS, rows)
-    return codes
+def _clear_partial_files(out: Path) -> None:
+    """Those that a killed export left behind."""
+    found = list(out.glob(".*.partial"))
+    for folder in FOLDERS.values():
+        found += (out / folder).rglob(".*.partial")
+    for path in found:
+        if PARTIAL_FILE.fullmatch(path.name):
+            path.unlink(missing_ok=True)
+
+
+def _clear_stale_pictures(out: Path, files: set[str], rows: list[dict[str, Any]]) -> None:
+    """A picture left over from an earlier export would pass for one of this export's."""
+    for column, folder in ((column, out / name) for column, name in FOLDERS.items()):
+        if is_ours(folder):
+            written = {out / row[column] for row in rows if column in row}
+            for stale in {folder / file for file in files} - written:
+                if folder.resolve() in stale.resolve().parents:
+                    stale.unlink(missing_ok=True)

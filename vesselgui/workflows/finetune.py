@@ -12,13 +12,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vesselgui.annotation.edits import Correction, History
+from vesselgui.annotation.edits import Correction
+from vesselgui.annotation.history import History
 from vesselgui.errors import VesselError
 from vesselgui.inference.model_file import ModelFile
+from vesselgui.io.identity import hash_file
 from vesselgui.learning.tuning.child import Child
 from vesselgui.learning.tuning.holdout import MOST_HELD
 from vesselgui.learning.tuning.job import CORRECTED, Failure, Item, Job, Result, Status
-from vesselgui.project.linking import hash_file
 from vesselgui.project.project import Project
 from vesselgui.project.records import ImageRecord, ModelVersion, now
 from vesselgui.workflows.snapshots import clear_stale_snapshots
@@ -115,7 +116,7 @@ class FineTuning:
             if labels is None or not path.exists() or hash_file(path) != record.content_hash:
                 continue
             picture = cv2.imencode(".png", labels)[1].tobytes()
-            from_model = bool(history.start and history.start.kind == "model")
+            from_model = bool(history.base and history.base.kind == "model")
             items.append(
                 Item(
                     *(record.path, str(path), record.content_hash, picture),
@@ -157,9 +158,9 @@ class FineTuning:
         )
 
     def _labels(self, record: ImageRecord, history: History) -> np.ndarray | None:
-        if not history.start:
+        if not history.base:
             return None
-        corrections = history.corrections(history.start.prediction.shape)
+        corrections = history.corrections(history.base.prediction.shape)
         corrected = (corrections != 0).view(np.uint8) * np.uint8(CORRECTED)
         if record.state == "approved":
             return self.project.approval(record.approval).mask | corrected

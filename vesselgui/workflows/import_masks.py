@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vesselgui.annotation.edits import ImportedKinds
 from vesselgui.errors import VesselError, naming
 from vesselgui.imaging.geometry import Levels, Mask, Shape
 from vesselgui.imaging.marks import Mark
@@ -14,6 +15,7 @@ from vesselgui.io.masks import read_drawing
 from vesselgui.io.pairing import pair_masks
 from vesselgui.project.project import Project
 from vesselgui.workflows import Outcome, Progress
+from vesselgui.workflows.kinds_files import split_by_source
 from vesselgui.workflows.outputs import MARKS_FOLDER, is_ours, masks_folder
 
 MERGED = (
@@ -39,6 +41,7 @@ class MaskFile(NamedTuple):
     mask: Mask
     marks: Levels | None
     note: str = ""  # says so if classes were merged
+    model_kinds: ImportedKinds | None = None  # those that the file says were a model's
 
 
 def read_mask_file(
@@ -57,15 +60,11 @@ def read_mask_file(
             return MaskFile(mask, mapped_marks(drawing, mask, kinds))
     twin = folder.parent / MARKS_FOLDER / file.relative_to(folder)
     if is_ours(folder) and twin.exists():
-        return MaskFile(mask, read_marks(twin, mask, known=True))
-    marks = own_marks(drawing, mask)
-    return MaskFile(mask, marks, MERGED if marks is None and has_classes(drawing, mask) else "")
-
-
-def read_with_marks(
-    file: Path, masks: Path, shape: Shape | None = None, invert: bool = False
-) -> tuple[Mask, Levels | None]:
-    return read_mask_file(file, masks, shape, invert)[:2]
+        marks, model_kinds = split_by_source(twin, read_marks(twin, mask, known=True))
+        return MaskFile(mask, marks, model_kinds=model_kinds)
+    marks, model_kinds = split_by_source(file, own_marks(drawing, mask))
+    note = MERGED if marks is None and has_classes(drawing, mask) else ""
+    return MaskFile(mask, marks, note, model_kinds)
 
 
 def import_masks(
@@ -84,21 +83,24 @@ def import_masks(
     merged = []
     for name in progress(pairs):
         try:
-            annotation = project.annotation(name, predict=False)
-            mask, marks, note = read_mask_file(pairs[name], masks, annotation.shape, invert, kinds)
+            analysis = project.analysis(name)
+            annotation = project.open(name, analysis)
+            mask, marks, note, model_kinds = read_mask_file(
+                pairs[name], masks, analysis.shape, invert, kinds
+            )
         except VesselError as error:
             outcome.fail(name, str(error))
             continue
         if note:
             merged.append(pairs[name].name)
         same_marks = marks is None or not ((marks ^ annotation.marks)[mask] & Mark.CROSSING).any()
-        if annotation.history.start and same_marks and np.array_equal(mask, annotation.mask):
+        if annotation.history.base and same_marks and np.array_equal(mask, annotation.mask):
             outcome.skipped += 1
         else:
-            annotation.import_mask(mask, marks)
+            annotation.import_mask(mask, marks, model_kinds=model_kinds)
             outcome.done += 1
         if approve and project.state(name) != "excluded":
-            project.approve(name, annotation)
+            project.sign(name, analysis)
         project.store.flush()  # keeps memory flat, and stops early if the disk is full
     if merged:
         outcome.remarks.append(f"{first_names(merged)}: {MERGED}")

@@ -7,33 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vesselgui.errors import UsageError, VesselError
-from vesselgui.inference.on_demand import disc_model, loaded
-from vesselgui.io.tables import (
-    Row,
-    append_lines,
-    has_headings,
-    line_of,
-    read_lines,
-    write_lines,
-)
-from vesselgui.measure.columns import CONTEXT, DETAIL, MAIN, PER_VESSEL
-from vesselgui.prefetch import ahead
-from vesselgui.project.models import LOCKED
-from vesselgui.project.project import Project
-from vesselgui.project.records import Provenance
-from vesselgui.workflows import Outcome, Progress
-from vesselgui.workflows.batch import Ledger, Shard, open_ledger, version_of
-from vesselgui.workflows.import_masks import pair_with_project
-from vesselgui.workflows.outputs import claim_folder, output_names
-from vesselgui.workflows.readings import MeasuredImage, MeasureOptions, review_of, take_reading
+from msgspec.structs import replace
 
-COLUMNS = [
-    *("image", "status", "notes", "state", "reader", "time", "patient", "eye", "visit"),
-    *MAIN,
-    *Provenance.__struct_fields__,
-    *("focus_score", "exposure_score", "doubt_score", *CONTEXT, *DETAIL, "source_version"),
-]
+from vesselgui.errors import UsageError, VesselError
+from vesselgui.inference.on_demand import disc_model
+from vesselgui.io.identity import FileStamp, lasting_stamps
+from vesselgui.io.tables import Row, append_lines, has_headings, line_of, read_lines, write_lines
+from vesselgui.measure.columns import PER_VESSEL
+from vesselgui.project.project import Project
+from vesselgui.workflows import Outcome, Progress
+from vesselgui.workflows.batch import Ledger, Shard, is_this_version, open_ledger, version_of
+from vesselgui.workflows.import_masks import pair_with_project
+from vesselgui.workflows.measured_image import COLUMNS, MeasuredImage, review_of, row_of
+from vesselgui.workflows.outputs import claim_folder, output_names
+from vesselgui.workflows.results import MeasureOptions, ProjectResults, in_parallel
+
 VESSEL_COLUMNS = ["image", *PER_VESSEL]
 REMEMBERED = "status", "source_version", "starting_point", "model", "model_hash", "threshold"
 
@@ -48,111 +36,155 @@ class Outputs:
 @dataclass
 class Measured(Outcome):
     table: Path = Path()
+    ungradable: int = 0  # rows, also those of earlier runs
+
+
+def row_version(results: ProjectResults, name: str, *others: object) -> str:
+    """Changes when anything does that the image's row depends on, the program included.
+
+    The photograph is not read, so its stamp belongs among the `others`.
+    """
+    settings, options = results.settings_for(name), results.options
+    models = [settings.model, settings.kinds_model, disc_model()]
+    return version_of(
+        [model and model.hash for model in models],
+        (settings.field_diameter, results.threshold, results.project.rules),
+        (options.width_source, options.include_ungradable, options.mask_kinds),
+        replace(results.project.record(name), stamp=FileStamp(), note=""),
+        results.scales_for(name),
+        *others,
+    )
+
+
+def table_row(
+    results: ProjectResults, name: str, mask_file: Path | None = None
+) -> tuple[dict[str, Any], MeasuredImage | None]:
+    """The image's row whatever happens to it: ok, ungradable, excluded or failed."""
+    record, masks = results.project.record(name), results.options.masks
+    if record.state == "excluded":
+        return review_of(record) | {"status": "excluded", "notes": record.reason}, None
+    try:
+        if masks and not mask_file:
+            raise VesselError(f"{Path(name).name} has no single mask in {masks.name}.")
+        return row_of(results.of(name, mask_file), results.options)
+    except VesselError as error:
+        return review_of(record) | {"status": "failed", "notes": str(error)}, None
 
 
 def measure_images(
     project: Project,
     outputs: Outputs,
-    method: MeasureOptions = MeasureOptions(),  # noqa: B008
+    options: MeasureOptions = MeasureOptions(),  # noqa: B008
     names: Sequence[str] = (),
     shard: Shard = Shard(),  # noqa: B008
     progress: Progress = iter,
 ) -> Measured:
     """Go on past bad files, and skip the images whose rows are still true."""
-    if project.settings.locked and (method.model or method.threshold or method.field_diameter):
-        raise UsageError(LOCKED)
-    outcome, names = Measured(), names or project.names
-    mask_files: dict[str, Path] = {}
-    if method.masks:
-        mask_files, outcome.problems = pair_with_project(project, method.masks)
-        names = [name for name in names if not _is_among_masks(project, name, method.masks)]
-    reports = {}
-    if outputs.reports:
-        claim_folder(outputs.reports, "measure")
-        reports = {
-            n: (outputs.reports / o).with_suffix(".pdf")
-            for n, o in output_names(project.names).items()
-        }
-
-    def version(name: str) -> str:
-        files = [project.photograph(name), *[mask_files.get(name)] * (name in mask_files)]
-        inputs = [*map(version_of, filter(None, files)), project.record(name)]
-        inputs += [method.scales_for(project, name), method.model_for(project)[1]]
-        inputs += [method.model_for(project)[0].hash, disc_model().hash]
-        inputs += [project.settings.field_diameter, project.settings.locked, outputs.per_vessel]
-        return "v" + hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
-
-    def is_finished(name: str) -> bool:
-        row = ledger.earlier.get(name, {})
-        is_true = row.get("status") == "ok" and row["source_version"] == version(name)
-        if is_true and outputs.per_vessel:
-            is_true = (
-                vessels_table(ledger.found_in.get(name, outputs.table)).exists()
-                or name not in ledger.lines
-            )
-        return is_true and (not reports or reports[name].exists())
-
-    def run(name: str) -> tuple[Row, MeasuredImage | None]:
-        row = review_of(project, name) | {"source_version": version(name)}
-        try:
-            if project.state(name) == "excluded":
-                return row | {"status": "excluded", "notes": project.record(name).reason}, None
-            if method.masks and name not in mask_files:
-                raise VesselError(f"{Path(name).name} has no single mask in {method.masks.name}.")
-            reading = take_reading(project, name, method, mask_files.get(name))
-        except VesselError as error:
-            return row | {"status": "failed", "notes": str(error)}, None
-        return row | reading.row | {"status": "ok"}, reading
-
-    settings = _settings(project, method)
+    run = _Run(ProjectResults(project, options), outputs)
+    names = names or project.names
+    if options.masks:
+        names = [name for name in names if not _is_among_masks(project, name, options.masks)]
+    settings = _settings(project, options)
     with open_ledger(outputs.table, COLUMNS, settings, shard, REMEMBERED) as ledger:
-        outcome.table, own = ledger.path, shard.of(names)
-        waiting = [name for name in own if not is_finished(name)]
-        outcome.skipped = len(own) - len(waiting)
-        for stale in ledger.lines.keys() - set(project.names) | set(waiting):
-            ledger.lines.pop(stale, None)
-        if outputs.per_vessel:
+        waiting = run.resume(ledger, shard.of(names))
+        for name, (row, image) in in_parallel(run.measure, waiting, options.device, progress):
+            run.record(ledger, name, row, image)
+    return run.conclude()
+
+
+class _Run:
+    def __init__(self, results: ProjectResults, outputs: Outputs) -> None:
+        self._results, self._outputs, project = results, outputs, results.project
+        self._outcome = Measured(remarks=list(project.left_out))
+        self._mask_files: dict[str, Path] = {}
+        if masks := results.options.masks:
+            self._mask_files, self._outcome.problems = pair_with_project(project, masks)
+        self._stamps = lasting_stamps({name: project.photograph(name) for name in project.names})
+        self._mask_stamps = lasting_stamps(self._mask_files)
+        self._reports: dict[str, Path] = {}
+        if folder := outputs.reports:
+            claim_folder(folder, "measure")
+            for name, file in output_names(project.names).items():
+                self._reports[name] = (folder / file).with_suffix(".pdf")
+        self._origins: Counter[str] = Counter()
+        self._scale_questions: list[str] = []
+
+    def resume(self, ledger: Ledger, names: Sequence[str]) -> list[str]:
+        """Clear away the rows that are no longer true, and return the names left to measure."""
+        waiting = [name for name in names if not self._is_finished(ledger, name)]
+        self._outcome.table, self._outcome.skipped = ledger.path, len(names) - len(waiting)
+        kept = self._stamps.keys() - set(waiting)
+        for name, row in ledger.earlier.items():
+            if name in kept and is_this_version(row["source_version"]):
+                self._count(row)
+            else:
+                ledger.lines.pop(name, None)
+        old = vessels_table(ledger.path)
+        if self._outputs.per_vessel:
             _keep_vessels_of(ledger)
-        elif (old := vessels_table(ledger.path)).exists() and has_headings(
-            old, *VESSEL_COLUMNS[:3]
-        ):
-            outcome.remarks.append(
-                f"{old.name} is from an earlier run and was not brought up to date."
-            )
+        elif old.exists() and has_headings(old, *VESSEL_COLUMNS[:3]):
+            remark = f"{old.name} is from an earlier run and was not brought up to date."
+            self._outcome.remarks.append(remark)
         ledger.rewrite()
-        finished = set(project.names) - set(waiting)
-        origins = Counter(_origin(r) for n, r in ledger.earlier.items() if n in finished)
-        questions = []
-        with loaded(disc_model(), method.device).shared_by_threads(len(waiting)) as threads:
-            for name, (row, reading) in zip(
-                progress(waiting), ahead(run, waiting, threads), strict=True
-            ):
-                if reports:
-                    _replace_report(reports[name], reading)
-                if reading:
-                    if outputs.per_vessel:
-                        rows = (
-                            {"image": name} | vessel for vessel in reading.measured.vessel_rows()
-                        )
-                        append_lines(
-                            vessels_table(ledger.path), (line_of(VESSEL_COLUMNS, r) for r in rows)
-                        )
-                    outcome.done += 1
-                    origins[_origin(row)] += 1
-                    if question := reading.measured.scale.question:
-                        questions.append(f"{name}: {question}")
-                elif row["status"] == "failed":
-                    outcome.fail(name, row["notes"])
-                ledger.record(row)
-    if questions:
-        outcome.remarks.append(f"The scale of {len(questions)} images is in doubt. {questions[0]}")
-    origins.pop("", None)
-    if len(origins) > 1:
-        mixture = "; ".join(f"{count} from {origin}" for origin, count in origins.most_common(6))
-        outcome.remarks.append(
-            f"The rows mix models or thresholds, and calibre moves with both: {mixture}."
+        return waiting
+
+    def measure(self, name: str) -> tuple[Row, MeasuredImage | None]:
+        version = self._version(name)  # first, so that an edit meanwhile makes the row stale
+        row, image = table_row(self._results, name, self._mask_files.get(name))
+        return row | {"source_version": version}, image
+
+    def record(self, ledger: Ledger, name: str, row: Row, image: MeasuredImage | None) -> None:
+        if self._reports:
+            _replace_report(self._reports[name], image)
+        if image:
+            if self._outputs.per_vessel:
+                rows = ({"image": name} | vessel for vessel in image.measured.vessel_rows())
+                append_lines(vessels_table(ledger.path), (line_of(VESSEL_COLUMNS, r) for r in rows))
+            self._outcome.done += 1
+            if question := image.measured.scale.question:
+                self._scale_questions.append(f"{name}: {question}")
+        elif row["status"] == "failed":
+            self._outcome.fail(name, row["notes"])
+        self._count(row)
+        ledger.record(row)
+
+    def conclude(self) -> Measured:
+        remarks, questions = self._outcome.remarks, self._scale_questions
+        if questions:
+            remarks.append(f"The scale of {len(questions)} images is in doubt. {questions[0]}")
+        if len(self._origins) > 1:
+            mixture = "; ".join(f"{n} from {origin}" for origin, n in self._origins.most_common(6))
+            remarks.append(
+                f"The rows mix models or thresholds, and density and mean width move with both: "
+                f"{mixture}."
+            )
+        return self._outcome
+
+    def _version(self, name: str) -> str:
+        files = self._stamps[name], self._mask_stamps.get(name)
+        return row_version(self._results, name, files, self._outputs.per_vessel)
+
+    def _is_finished(self, ledger: Ledger, name: str) -> bool:
+        row = ledger.earlier.get(name)
+        if not row or row["source_version"] != self._version(name):
+            return False
+        if row["status"] != "ok":
+            return row["status"] == "ungradable"
+        lacks_vessels = (
+            self._outputs.per_vessel
+            and name in ledger.lines
+            and not vessels_table(ledger.found_in[name]).exists()
         )
-    return outcome
+        return not lacks_vessels and (not self._reports or self._reports[name].exists())
+
+    def _count(self, row: Row) -> None:
+        if row["status"] == "ungradable":
+            self._outcome.ungradable += 1
+        elif row["status"] == "ok" and row["starting_point"] != "model":
+            self._origins["drawn or imported masks"] += 1
+        elif row["status"] == "ok":
+            model = f"{row['model']} ({row['model_hash'][:6]})"
+            self._origins[f"{model} at {float(row['threshold']):g}"] += 1
 
 
 def vessels_table(table: Path) -> Path:
@@ -166,24 +198,16 @@ def _is_among_masks(project: Project, name: str, masks: Path) -> bool:
     )
 
 
-def _settings(project: Project, method: MeasureOptions) -> dict[str, Any]:
+def _settings(project: Project, options: MeasureOptions) -> dict[str, Any]:
     """What must stay the same to resume. The project's own settings may change between runs."""
     return {
         "source": hashlib.sha256(bytes(project.scope.resolve())).hexdigest()[:12],
-        "model_hash": method.model and method.model.hash,
-        "threshold": method.threshold,
-        "field_diameter": method.field_diameter,
-        "masks": bool(method.masks),
-        "invert_masks": method.invert_masks,
+        "model_hash": options.model and options.model.hash,
+        "threshold": options.threshold,
+        "field_diameter": options.field_diameter,
+        "masks": bool(options.masks),
+        "invert_masks": options.invert_masks,
     }
-
-
-def _origin(row: Row) -> str:
-    if row["status"] != "ok":
-        return ""
-    if row["starting_point"] != "model":
-        return "drawn or imported masks"
-    return f"{row['model']} ({row['model_hash'][:6]}) at {float(row['threshold']):g}"
 
 
 def _keep_vessels_of(ledger: Ledger) -> None:
@@ -199,10 +223,10 @@ def _keep_vessels_of(ledger: Ledger) -> None:
     write_lines(own, VESSEL_COLUMNS, lines)
 
 
-def _replace_report(path: Path, reading: MeasuredImage | None) -> None:
+def _replace_report(path: Path, image: MeasuredImage | None) -> None:
     from vesselgui.workflows.report import write_report
 
-    if reading:
-        write_report(path, reading)
+    if image:
+        write_report(path, image)
     else:  # an older one must not pass for this image's
         path.unlink(missing_ok=True)

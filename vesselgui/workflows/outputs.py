@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from vesselgui.errors import UsageError
 from vesselgui.io.files import write_atomically
-from vesselgui.io.folders import OUTPUT_MARKER
+from vesselgui.io.folders import OUTPUT_MARKER, without_suffix
 
 MARKS_FOLDER = "artery-vein"
 
@@ -15,8 +15,7 @@ def output_names(names: Collection[str]) -> dict[str, str]:
     """`a.jpg` → `a.png`. Photographs whose stems clash keep their suffix: `a.jpg.png`."""
 
     def stem(name: str) -> str:
-        path = PurePosixPath(name)
-        return name if path.suffix[1:].isdigit() else str(path.with_suffix(""))
+        return name if PurePosixPath(name).suffix[1:].isdigit() else without_suffix(name)
 
     # Windows and macOS ignore case, so names that differ only in case clash too.
     claims = Counter(c.casefold() for name in names for c in {stem(name), name})

@@ -19,8 +19,8 @@ from vesselgui.measure import wording
 from vesselgui.measure.calibre import PLURALS
 from vesselgui.measure.measurements import Measurements
 from vesselgui.measure.regions import REGIONS
+from vesselgui.workflows.measured_image import MeasuredImage
 from vesselgui.workflows.plots import save_figure
-from vesselgui.workflows.readings import MeasuredImage
 
 A4 = 8.27, 11.69  # inches
 LEFT, RIGHT, LINE = 0.07, 0.93, 0.0155  # shares of the page

@@ -13,7 +13,7 @@ from vesselgui.gui.widgets import label
 from vesselgui.measure.scale import ASSUMED_DISC, PIXEL_SIZES
 from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.measure import Outputs, measure_images
-from vesselgui.workflows.readings import take_reading
+from vesselgui.workflows.measured_image import measure_result
 
 if TYPE_CHECKING:
     from vesselgui.gui.workspace import Workspace
@@ -80,7 +80,7 @@ def report_image(workspace: Workspace) -> None:
         def job(progress: Progress) -> Outcome:
             from vesselgui.workflows.report import write_report
 
-            write_report(file, take_reading(project, name))
+            write_report(file, measure_result(project.result(name)))
             return Outcome(1)
 
         run_job(workspace, "Writing the report", job, f"report is written to {file}")

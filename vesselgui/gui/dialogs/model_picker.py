@@ -14,9 +14,9 @@ from vesselgui.gui.theme import colour
 from vesselgui.gui.widgets import Part, button, column, holding, label, row, rule, yielding
 from vesselgui.inference.cards import card_of, title_of
 from vesselgui.inference.model_file import shipped_models
-from vesselgui.project.models import LOCKED
 from vesselgui.project.project import Project
 from vesselgui.project.records import ModelVersion
+from vesselgui.project.rules import LOCKED
 
 if TYPE_CHECKING:
     from vesselgui.gui.workspace import Workspace

@@ -24,7 +24,7 @@ from vesselgui.inference.cards import title_of
 from vesselgui.inference.model_file import SUFFIX, ModelFile, read_model_file
 from vesselgui.inference.on_demand import loaded, predict
 from vesselgui.io.files import write_atomically
-from vesselgui.project.models import LOCKED
+from vesselgui.project.rules import LOCKED
 from vesselgui.workflows.finetune import Report
 
 if TYPE_CHECKING:

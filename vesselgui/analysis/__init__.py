@@ -1,0 +1,1 @@
+"""What the models say about one photograph. Each module here is one analyser."""
