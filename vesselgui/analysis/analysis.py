@@ -8,7 +8,11 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vesselgui.analysis import field, kinds, landmarks, quality, vessels
+from vesselgui.analysis.kinds import propose_kind_levels
+from vesselgui.analysis.landmarks import choose_field_size, propose_landmarks
+from vesselgui.analysis.picture import field_of, inspect_photograph, with_dark_vessels
+from vesselgui.analysis.quality import propose_quality, propose_visible_field, score_picture
+from vesselgui.analysis.vessels import segment_vessels
 from vesselgui.errors import naming
 from vesselgui.imaging.geometry import RGB, Shape
 from vesselgui.inference.model_file import ModelFile
@@ -61,13 +65,16 @@ class Analysis:
     stamp: FileStamp
     settings: AnalysisSettings
 
-    field = Part(field.find_field)
-    vessels = Part(vessels.segment_vessels)
-    landmarks = Part(landmarks.propose_landmarks)
-    kinds = Part(kinds.propose_kind_levels)
-    visible = Part(quality.propose_visible_field)
-    scores = Part(quality.score_picture)
-    quality = Part(quality.propose_quality)
+    picture = Part(inspect_photograph)
+    field = Part(field_of)
+    model_pixels = Part(with_dark_vessels)
+    field_size = Part(choose_field_size)
+    vessels = Part(segment_vessels)
+    landmarks = Part(propose_landmarks)
+    kinds = Part(propose_kind_levels)
+    visible = Part(propose_visible_field)
+    scores = Part(score_picture)
+    quality = Part(propose_quality)
 
     @classmethod
     def read(cls, path: Path, settings: AnalysisSettings) -> Analysis:

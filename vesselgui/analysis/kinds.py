@@ -1,20 +1,19 @@
 """The artery/vein model's levels."""
 
 from vesselgui.annotation.edits import ProposedKinds
-from vesselgui.imaging.field_of_view import FieldOfView
-from vesselgui.imaging.geometry import RGB
 from vesselgui.inference.model_file import ModelFile
 from vesselgui.inference.on_demand import predict
+from vesselgui.quality.picture import NOT_A_FUNDUS, Picture
+
+NEEDS_COLOUR = "Arteries and veins cannot be told apart without colour, so mark them by hand."
 
 
 def propose_kind_levels(
-    pixels: RGB,
-    field: FieldOfView,
-    field_diameter: float | None,
-    kinds_model: ModelFile | None,
-    device: str,
+    picture: Picture, field_size: float | None, kinds_model: ModelFile | None, device: str
 ) -> ProposedKinds:
-    if kinds_model is None:
+    if kinds_model is None or picture.kind == NOT_A_FUNDUS:
         return ProposedKinds(None)
-    prediction = predict(kinds_model, pixels, field_diameter, device, field)
+    if max(picture.colour) - min(picture.colour) < 0.04 * picture.colour[1] + 0.5:
+        return ProposedKinds(None, reason=NEEDS_COLOUR)
+    prediction = predict(kinds_model, picture.pixels, field_size, device, picture.field)
     return ProposedKinds(prediction, kinds_model.hash)

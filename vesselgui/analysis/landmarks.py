@@ -1,13 +1,26 @@
-"""The optic disc and the fovea."""
+"""The optic disc and the fovea, and the scale that the disc gives to a crop."""
 
 from vesselgui.annotation.edits import ProposedLandmarks
 from vesselgui.imaging.field_of_view import FieldOfView
 from vesselgui.imaging.geometry import RGB
 from vesselgui.inference.on_demand import disc_model, find_disc
+from vesselgui.quality.field_size import field_size_from_disc
+from vesselgui.quality.picture import Picture
+
+
+def choose_field_size(
+    picture: Picture, model_pixels: RGB, field_diameter: float | None, device: str
+) -> float | None:
+    """What every model takes as the field's diameter. None is the diameter that was found."""
+    if field_diameter or not picture.needs_field_size:
+        return field_diameter
+    return field_size_from_disc(
+        picture, lambda size: propose_landmarks(model_pixels, picture.field, size, device).disc
+    )
 
 
 def propose_landmarks(
-    pixels: RGB, field: FieldOfView, field_diameter: float | None, device: str
+    model_pixels: RGB, field: FieldOfView, field_size: float | None, device: str
 ) -> ProposedLandmarks:
-    disc = find_disc(pixels, field_diameter, device, field)
+    disc = find_disc(model_pixels, field_size, device, field)
     return ProposedLandmarks(disc=disc or None, model_hash=disc_model().hash)

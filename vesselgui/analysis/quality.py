@@ -1,20 +1,27 @@
 """What can be seen, and whether it can be measured."""
 
 from vesselgui.annotation.edits import BaseMask, ProposedQuality, ProposedVisibleField
-from vesselgui.imaging.field_of_view import FieldOfView
-from vesselgui.imaging.geometry import RGB, Box
 from vesselgui.measure.quality import quality_scores
+from vesselgui.quality.picture import Picture
+from vesselgui.quality.verdict import judge
+from vesselgui.quality.visible import visible_field
 
 
-def propose_visible_field(pixels: RGB, field: FieldOfView) -> ProposedVisibleField:
-    return ProposedVisibleField.of(field.mask(Box.whole(pixels.shape)))
+def propose_visible_field(picture: Picture) -> ProposedVisibleField:
+    return ProposedVisibleField.of(visible_field(picture))
 
 
-def score_picture(
-    pixels: RGB, field: FieldOfView, field_diameter: float | None
-) -> dict[str, float]:
-    return quality_scores(pixels, field_diameter, field)
+def score_picture(picture: Picture, field_size: float | None) -> dict[str, float]:
+    return quality_scores(picture.pixels, field_size, picture.field)
 
 
-def propose_quality(vessels: BaseMask) -> ProposedQuality:
-    return ProposedQuality("good", "", "colour", vessels.model_hash)  # TRANSITION
+def propose_quality(
+    picture: Picture, vessels: BaseMask, field_size: float | None
+) -> ProposedQuality:
+    verdict = judge(picture, vessels.prediction if vessels.kind == "model" else None, field_size)
+    return ProposedQuality(
+        quality=verdict.quality,
+        reason=verdict.reason,
+        picture_kind=verdict.picture_kind,
+        model_hash=vessels.model_hash,
+    )

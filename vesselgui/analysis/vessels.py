@@ -8,17 +8,17 @@ from vesselgui.inference.on_demand import predict
 
 
 def segment_vessels(
-    pixels: RGB,
+    model_pixels: RGB,
     field: FieldOfView,
-    field_diameter: float | None,
+    field_size: float | None,
     model: ModelFile | None,
     device: str,
 ) -> BaseMask:
     if model is None:
-        return BaseMask.blank((len(pixels), pixels.shape[1]))
+        return BaseMask.blank((len(model_pixels), model_pixels.shape[1]))
     return BaseMask(
         kind="model",
-        prediction=predict(model, pixels, field_diameter, device, field),
+        prediction=predict(model, model_pixels, field_size, device, field),
         model=model.info.name,
         model_hash=model.hash,
         threshold=model.info.threshold,

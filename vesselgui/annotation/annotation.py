@@ -19,6 +19,7 @@ from vesselgui.imaging.marks import MarkChange
 from vesselgui.imaging.prediction import check_threshold, threshold_level
 
 SNAPSHOT_EVERY = 100  # edits
+LATE_PIN = "proposals"  # an edit that shows nothing, so is undone and redone with the one before
 
 
 class Annotation:
@@ -178,7 +179,7 @@ class Annotation:
         self._begin_edit()
         self._require_base()
         if pins := self._pins():
-            self._append("pin", *pins)
+            self._append(LATE_PIN if self.history.base else "pin", *pins)
 
     def move_to(self, base: BaseMask, threshold: float) -> None:
         """Put what the models say now under the corrections."""
@@ -212,10 +213,14 @@ class Annotation:
         self._show_base()
 
     def undo(self) -> Edit | None:
-        return self._step(-1)
+        edit = self._step(-1)
+        return self.undo() if edit and edit.kind == LATE_PIN else edit
 
     def redo(self) -> Edit | None:
-        return self._step(+1)
+        edit = self._step(+1)
+        while self.history.to_redo and self.history.to_redo.kind == LATE_PIN:
+            self._step(+1)
+        return edit
 
     def _step(self, direction: int) -> Edit | None:
         self._begin_edit()

@@ -54,6 +54,10 @@ class History:
         return self.edits[self.head - 1].token if self.head else 0
 
     @property
+    def to_redo(self) -> Edit | None:
+        return self.edits[self.head] if self.head < len(self.edits) else None
+
+    @property
     def base(self) -> BaseMask | None:
         return self.latest(BaseMask)
 

@@ -25,6 +25,7 @@ from vesselgui.imaging.prediction import threshold_level
 from vesselgui.measure.scale import Scale, ScaleSources, choose_scale
 from vesselgui.once import once
 from vesselgui.project.records import ImageRecord, Provenance, Revision
+from vesselgui.quality.disc_check import disc_doubt
 
 Proposed = TypeVar("Proposed", bound=Proposal)
 
@@ -84,6 +85,7 @@ class ImageResult:
     scales: ScaleSources
     read_signed: Callable[[], Revision] | None = None  # while an approval is in force
     external: ExternalMask | None = None
+    folder_doubt: str = ""  # why the disc is out of line with the other photographs'
 
     @property
     def name(self) -> str:
@@ -215,6 +217,20 @@ class ImageResult:
     def disc(self) -> Disc | None:
         return self.history.disc(self._proposed(edits.ProposedLandmarks))
 
+    @once
+    def disc_doubt(self) -> str:
+        """Why the model's disc is implausible. Placing it or approving the image settles that."""
+        if not (disc := self.disc) or disc.by_reader or self.record.signature:
+            return ""
+        base = None if self.external else self.base
+        prediction = base.prediction if base and base.kind == "model" else None
+        return self.folder_doubt or disc_doubt(disc, self.fovea, prediction)
+
+    @property
+    def trusted_disc(self) -> Disc | None:
+        """The one that numbers may rest on."""
+        return None if self.disc_doubt else self.disc
+
     @property
     def fovea(self) -> Point | None:
         return self.history.fovea(self._proposed(edits.ProposedLandmarks))
@@ -259,7 +275,7 @@ class ImageResult:
 
     @property
     def scale(self) -> Scale:
-        return choose_scale(self.scales, self.disc)
+        return choose_scale(self.scales, self.trusted_disc)
 
     # What can be measured
 

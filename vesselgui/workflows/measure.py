@@ -1,8 +1,9 @@
 """Measure many images into a table, with a row per vessel and a report for each if asked."""
 
+import dataclasses
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ from msgspec.structs import replace
 
 from vesselgui.errors import UsageError, VesselError
 from vesselgui.inference.on_demand import disc_model
+from vesselgui.io.folders import first_names
 from vesselgui.io.identity import FileStamp, lasting_stamps
 from vesselgui.io.tables import Row, append_lines, has_headings, line_of, read_lines, write_lines
 from vesselgui.measure.columns import PER_VESSEL
 from vesselgui.project.project import Project
+from vesselgui.quality.disc_check import unusual_discs
 from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.batch import Ledger, Shard, is_this_version, open_ledger, version_of
 from vesselgui.workflows.import_masks import pair_with_project
@@ -23,7 +26,10 @@ from vesselgui.workflows.outputs import claim_folder, output_names
 from vesselgui.workflows.results import MeasureOptions, ProjectResults, in_parallel
 
 VESSEL_COLUMNS = ["image", *PER_VESSEL]
-REMEMBERED = "status", "source_version", "starting_point", "model", "model_hash", "threshold"
+REMEMBERED = [
+    *("status", "state", "source_version", "starting_point", "model", "model_hash", "threshold"),
+    *("picture_size", "disc_source", "disc_diameter_px"),
+]
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ def row_version(results: ProjectResults, name: str, *others: object) -> str:
 
 
 def table_row(
-    results: ProjectResults, name: str, mask_file: Path | None = None
+    results: ProjectResults, name: str, mask_file: Path | None = None, folder_doubt: str = ""
 ) -> tuple[dict[str, Any], MeasuredImage | None]:
     """The image's row whatever happens to it: ok, ungradable, excluded or failed."""
     record, masks = results.project.record(name), results.options.masks
@@ -66,9 +72,24 @@ def table_row(
     try:
         if masks and not mask_file:
             raise VesselError(f"{Path(name).name} has no single mask in {masks.name}.")
-        return row_of(results.of(name, mask_file), results.options)
+        result = dataclasses.replace(results.of(name, mask_file), folder_doubt=folder_doubt)
+        return row_of(result, results.options)
     except VesselError as error:
         return review_of(record) | {"status": "failed", "notes": str(error)}, None
+
+
+def doubts_in_folder(rows: Mapping[str, Row]) -> dict[str, str]:
+    """The `folder_doubt` of each unchecked disc whose size is far from its camera's usual one."""
+    discs = {
+        name: (row["picture_size"], float(row["disc_diameter_px"]))
+        for name, row in rows.items()
+        if row.get("disc_diameter_px")
+    }
+    return {
+        name: doubt
+        for name, doubt in unusual_discs(discs).items()
+        if rows[name]["disc_source"] == "model" and rows[name]["state"] != "approved"
+    }
 
 
 def measure_images(
@@ -86,9 +107,9 @@ def measure_images(
         names = [name for name in names if not _is_among_masks(project, name, options.masks)]
     settings = _settings(project, options)
     with open_ledger(outputs.table, COLUMNS, settings, shard, REMEMBERED) as ledger:
-        waiting = run.resume(ledger, shard.of(names))
-        for name, (row, image) in in_parallel(run.measure, waiting, options.device, progress):
-            run.record(ledger, name, row, image)
+        run.measure(ledger, run.resume(ledger, shard.of(names)), progress)
+        if shard.total == 1:  # a shard leaves this to the run that gathers all the rows
+            run.check_discs(ledger)
     return run.conclude()
 
 
@@ -106,8 +127,10 @@ class _Run:
             claim_folder(folder, "measure")
             for name, file in output_names(project.names).items():
                 self._reports[name] = (folder / file).with_suffix(".pdf")
-        self._origins: Counter[str] = Counter()
-        self._scale_questions: list[str] = []
+        self._rows: dict[str, Row] = {}  # the remembered columns of each row that is true
+        self._measured: set[str] = set()
+        self._doubts: dict[str, str] = {}
+        self._scale_questions: dict[str, str] = {}
 
     def resume(self, ledger: Ledger, names: Sequence[str]) -> list[str]:
         """Clear away the rows that are no longer true, and return the names left to measure."""
@@ -116,7 +139,7 @@ class _Run:
         kept = self._stamps.keys() - set(waiting)
         for name, row in ledger.earlier.items():
             if name in kept and is_this_version(row["source_version"]):
-                self._count(row)
+                self._rows[name] = row
             else:
                 ledger.lines.pop(name, None)
         old = vessels_table(ledger.path)
@@ -128,37 +151,62 @@ class _Run:
         ledger.rewrite()
         return waiting
 
-    def measure(self, name: str) -> tuple[Row, MeasuredImage | None]:
-        version = self._version(name)  # first, so that an edit meanwhile makes the row stale
-        row, image = table_row(self._results, name, self._mask_files.get(name))
-        return row | {"source_version": version}, image
-
-    def record(self, ledger: Ledger, name: str, row: Row, image: MeasuredImage | None) -> None:
-        if self._reports:
-            _replace_report(self._reports[name], image)
-        if image:
-            if self._outputs.per_vessel:
+    def measure(self, ledger: Ledger, names: Sequence[str], progress: Progress = iter) -> None:
+        device = self._results.options.device
+        for name, (row, image) in in_parallel(self._measure_one, names, device, progress):
+            if self._reports:
+                _replace_report(self._reports[name], image)
+            if image:
+                self._measured.add(name)
+                if question := image.measured.scale.question:
+                    self._scale_questions[name] = question
+            if image and self._outputs.per_vessel:
                 rows = ({"image": name} | vessel for vessel in image.measured.vessel_rows())
                 append_lines(vessels_table(ledger.path), (line_of(VESSEL_COLUMNS, r) for r in rows))
-            self._outcome.done += 1
-            if question := image.measured.scale.question:
-                self._scale_questions.append(f"{name}: {question}")
-        elif row["status"] == "failed":
-            self._outcome.fail(name, row["notes"])
-        self._count(row)
-        ledger.record(row)
+            if row["status"] == "failed":
+                self._outcome.fail(name, row["notes"])
+            self._rows[name] = {column: row.get(column) for column in REMEMBERED}
+            ledger.record(row)
+
+    def check_discs(self, ledger: Ledger) -> None:
+        """Measure again, without their discs, the images whose discs do not fit the folder."""
+        self._doubts = doubts_in_folder(self._rows)
+        if not self._doubts:
+            return
+        for name in self._doubts:
+            del ledger.lines[name]
+        ledger.found_in = dict.fromkeys(ledger.lines, ledger.path)
+        if self._outputs.per_vessel:
+            _keep_vessels_of(ledger)
+        self.measure(ledger, list(self._doubts))
+        self._outcome.remarks.append(
+            f"{len(self._doubts)} optic discs are far from the folder's usual size and were not "
+            f"used: {first_names(list(self._doubts))}."
+        )
 
     def conclude(self) -> Measured:
-        remarks, questions = self._outcome.remarks, self._scale_questions
-        if questions:
-            remarks.append(f"The scale of {len(questions)} images is in doubt. {questions[0]}")
-        if len(self._origins) > 1:
-            mixture = "; ".join(f"{n} from {origin}" for origin, n in self._origins.most_common(6))
-            remarks.append(
-                f"The rows mix models or thresholds, and density and mean width move with both: "
+        outcome, rows = self._outcome, self._rows.values()
+        outcome.done = len(self._measured)
+        outcome.ungradable = sum(row["status"] == "ungradable" for row in rows)
+        if questions := self._scale_questions:
+            first = ": ".join(next(iter(questions.items())))
+            outcome.remarks.append(f"The scale of {len(questions)} images is in doubt. {first}")
+        origins = Counter(_origin(row) for row in rows if row["status"] == "ok")
+        if len(origins) > 1:
+            mixture = "; ".join(
+                f"{count} from {origin}" for origin, count in origins.most_common(6)
+            )
+            outcome.remarks.append(
+                "The rows mix models or thresholds, and density and mean width move with both: "
                 f"{mixture}."
             )
-        return self._outcome
+        return outcome
+
+    def _measure_one(self, name: str) -> tuple[Row, MeasuredImage | None]:
+        version = self._version(name)  # first, so that an edit meanwhile makes the row stale
+        mask_file, doubt = self._mask_files.get(name), self._doubts.get(name, "")
+        row, image = table_row(self._results, name, mask_file, doubt)
+        return row | {"source_version": version}, image
 
     def _version(self, name: str) -> str:
         files = self._stamps[name], self._mask_stamps.get(name)
@@ -177,14 +225,11 @@ class _Run:
         )
         return not lacks_vessels and (not self._reports or self._reports[name].exists())
 
-    def _count(self, row: Row) -> None:
-        if row["status"] == "ungradable":
-            self._outcome.ungradable += 1
-        elif row["status"] == "ok" and row["starting_point"] != "model":
-            self._origins["drawn or imported masks"] += 1
-        elif row["status"] == "ok":
-            model = f"{row['model']} ({row['model_hash'][:6]})"
-            self._origins[f"{model} at {float(row['threshold']):g}"] += 1
+
+def _origin(row: Row) -> str:
+    if row["starting_point"] != "model":
+        return "drawn or imported masks"
+    return f"{row['model']} ({row['model_hash'][:6]}) at {float(row['threshold']):g}"
 
 
 def vessels_table(table: Path) -> Path:

@@ -11,7 +11,7 @@ from vesselgui.annotation.doubt import doubt_score
 from vesselgui.errors import UsageError, naming
 from vesselgui.io.decoded import Photograph
 from vesselgui.measure.columns import CONTEXT, DETAIL, MAIN
-from vesselgui.measure.measurements import Measurements, measure
+from vesselgui.measure.measurements import NO_DISC, Measurements, measure
 from vesselgui.project.project import Project
 from vesselgui.project.records import ImageRecord, Provenance
 from vesselgui.project.result import ImageResult
@@ -23,7 +23,8 @@ COLUMNS = [
     *MAIN,
     *("flagged", "eye_source", "quality_source", "kinds_source", "fovea_source", "visible_share"),
     *Provenance.__struct_fields__,
-    *("kinds_model_hash", "focus_score", "exposure_score", "doubt_score"),
+    *("kinds_model_hash", "picture_size", "field_diameter_px"),
+    *("focus_score", "exposure_score", "doubt_score"),
     *CONTEXT,
     *DETAIL,
     "source_version",
@@ -87,6 +88,8 @@ def measure_result(
         | analysis.scores
         | {
             "status": "ok",
+            "picture_size": f"{analysis.shape[1]}x{analysis.shape[0]}",
+            "field_diameter_px": analysis.field_size or analysis.field.diameter,
             "kinds_source": result.kinds_source,
             "kinds_model_hash": result.kinds_model_hash,
             "fovea_source": result.fovea_source,
@@ -99,15 +102,17 @@ def measure_result(
         measured = measure(
             result.vessels,
             result.visible,
-            result.disc,
+            result.trusted_disc,
             result.kinds,
             result.scales,
-            photograph=analysis.pixels if options.width_source == "photograph" else None,
+            photograph=analysis.model_pixels if options.width_source == "photograph" else None,
             fovea=result.fovea,
             temporal=result.temporal,
             widths=result.widths,
             kinds_reason=result.kinds_reason,
         )
+    if result.disc_doubt:
+        measured.reasons[measured.reasons.index(NO_DISC)] = result.disc_doubt
     return MeasuredImage(result, measured, facts)
 
 
