@@ -83,7 +83,7 @@ def test_corrections_survive_thresholds_and_models(annotation):
 
 def test_a_stroke_records_pixels_that_were_already_right(annotation):
     annotation.apply(block(200, 59, 210, 62))
-    assert annotation.changed_pixels() == (0, 0)
+    assert (annotation.mask == (annotation.base_levels >= annotation.level)).all()
     assert np.count_nonzero(annotation.corrections) == 30
 
 
