@@ -92,3 +92,27 @@ def photographed(curves, shape, blur=1.0, reflex=0.0):
     depth = cv2.GaussianBlur(cover(1) - reflex * cover(0.25), (0, 0), blur)
     light = np.exp(-0.35 * depth) * np.linspace(0.8, 1.1, shape[1])
     return (light[..., None] * (200, 120, 50)).round().astype(np.uint8)
+
+
+SHAPE_OF_EYE = 700, 700
+
+
+def eye_at_visit(seed, artery=1.0, zoom=1.0, degrees=0.0, shift=0j, mirrored=False):
+    """A photograph of one eye's winding vessels, its field of view, and the vessels' kinds."""
+    rng, kinds = np.random.default_rng(seed), ([], [])
+
+    def grow(start, heading, width, levels, kind):
+        turns = np.repeat(rng.normal(0, 0.0016, 10), int(rng.uniform(60, 95))).cumsum()
+        curve = start + np.exp(1j * (heading + turns)).cumsum() / 8
+        seen = (curve.conj() if mirrored else curve) * zoom * np.exp(1j * np.radians(degrees))
+        kinds[kind].append((seen + 350 + 350j + shift, width * zoom * (1 if kind else artery)))
+        for side in (-1, 1) if levels else ():
+            onward = heading + turns[-1] + side * rng.uniform(0.25, 0.6)
+            grow(curve[-1], onward, width * rng.uniform(0.75, 0.9), levels - 1, kind)
+
+    for number in range(6):
+        heading = number * np.pi / 3 + rng.uniform(-0.15, 0.15)
+        grow(45 * np.exp(1j * heading), heading, rng.uniform(9, 12), 2, number % 2)
+    field = np.hypot(*np.indices(SHAPE_OF_EYE) - 350) < 340
+    marks = drawn(kinds[0], SHAPE_OF_EYE) + np.uint8(2) * drawn(kinds[1], SHAPE_OF_EYE)
+    return photographed(kinds[0] + kinds[1], SHAPE_OF_EYE) * field[..., None], field, marks * field

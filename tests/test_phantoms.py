@@ -25,8 +25,8 @@ from vesselgui.anatomy.disc import Disc
 from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.marks import Mark
 from vesselgui.measure.measurements import measure
-from vesselgui.measure.scale import ScaleSources
-from vesselgui.metrics.agreement import Agreement
+from vesselgui.measure.scale import ScaleSources, choose_scale
+from vesselgui.metrics.agreement import Agreement, repeatability
 
 ANGLES, THIN = st.floats(0, 180), st.floats(3, 8)
 SEEDS = st.integers(0, 10**6)
@@ -272,6 +272,18 @@ def test_micrometres_need_a_scale_and_say_which(sources, scale, source, question
     assert (row["scale_source"], "no eye has" in measured.notes) == (source, questioned)
 
 
+@pytest.mark.parametrize(
+    ("dicom", "side", "is_used"),
+    [(12, 1500, True), (1000, 450, False), (1, 3000, False), (50, 3000, False)],
+)
+def test_a_dummy_dicom_scale_is_not_used_even_without_a_disc(dicom, side, is_used):
+    scale = choose_scale(ScaleSources(dicom=dicom, picture_side=side), None)
+    assert (scale.micrometres_per_pixel == dicom, "not used" in scale.question) == (
+        is_used,
+        not is_used,
+    )
+
+
 def test_agreement_of_a_worked_example():
     # The first and last judge of Shrout and Fleiss's table, by a plain analysis of variance.
     values = np.array([[9, 8], [6, 2], [8, 8], [7, 6], [10, 9], [6, 7]], float)
@@ -284,3 +296,9 @@ def test_agreement_of_a_worked_example():
         (subjects - error) / (subjects + error + (judges - error) / 3)
     )
     assert (result.bias, result.upper_limit) == pytest.approx((-1, -1 + 1.96 * 2.8**0.5))
+
+
+def test_repeatability_of_shrout_and_fleisss_table():
+    table = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
+    icc, deviation = repeatability(np.array([*table, [np.nan] * 4]))
+    assert (icc, deviation**2) == pytest.approx((0.17, 6.26), abs=0.005)

@@ -22,6 +22,7 @@ COMMANDS = {
     "details": "details",
     "measure": "measure",
     "compare": "compare",
+    "follow-up": "follow_up",
     "finetune": "finetune",
     "models": "models",
     "recover": "recover",

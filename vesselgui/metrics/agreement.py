@@ -32,3 +32,20 @@ class Agreement(NamedTuple):
         error = spread**2 / 2
         icc = ratio(subjects - error, subjects + error + 2 * (raters - error) / count)
         return cls(count, mean_a, mean_b, bias, bias - 1.96 * spread, bias + 1.96 * spread, icc)
+
+
+def repeatability(values: Floats) -> tuple[float, float]:
+    """Shrout and Fleiss's ICC(1,1), and the standard deviation within a subject.
+
+    `values` is subjects × repeats, with NaN where a repeat is missing.
+    """
+    values = values[np.isfinite(values).any(1)]
+    counts = np.isfinite(values).sum(1)
+    subjects, total = len(counts), int(counts.sum())
+    if subjects < 2 or total == subjects:
+        return math.nan, math.nan
+    means = np.nanmean(values, 1)
+    between = float(counts @ (means - np.nanmean(values)) ** 2) / (subjects - 1)
+    within = float(np.nansum((values - means[:, None]) ** 2)) / (total - subjects)
+    repeats = (total - float(counts @ counts) / total) / (subjects - 1)
+    return ratio(between - within, between + (repeats - 1) * within), math.sqrt(within)

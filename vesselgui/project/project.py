@@ -124,6 +124,7 @@ class Project(Catalogue):
                 user=self.scale(name),
                 dicom=analysis.photograph.micrometres_per_pixel,
                 assume_disc=self.settings.assume_disc,
+                picture_side=max(analysis.shape),
             ),
             read_signed=partial(self.approval, signature.approval) if signature else None,
         )

@@ -86,7 +86,9 @@ class ProjectResults:
                 mask_file, options.masks, analysis.shape, options.invert_masks, options.mask_kinds
             )
             external = ExternalMask(file.mask, file.marks, file.model_kinds, file.note)
-        scales = self.scales_for(name, result.scales.dicom)
+        scales = self.scales_for(name, result.scales.dicom)._replace(
+            picture_side=max(analysis.shape)
+        )
         return replace(result, scales=scales, external=external)
 
 

@@ -1,0 +1,146 @@
+"""How much wider or narrower each vessel is at a later visit, from the photographs themselves."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from vesselgui.anatomy.profiles import edges_at, is_alone, medians
+from vesselgui.imaging.geometry import Floats, Levels, Mask
+from vesselgui.imaging.marks import KINDS, Mark, MarkChange
+from vesselgui.measure.alignment import Alignment, Visit, align, value_at
+
+GROUPS = {"artery": "arteries", "vein": "veins", "vessel": "vessels"}
+NEAR_DISC = 0.7  # diameters from its centre, within which the background is the disc's
+SHORTEST = 3  # widths of a vessel that both photographs must show
+WIDEST_SHARE = 0.6  # of a kind's measured length; thinner vessels show mostly the camera's blur
+FEWEST_VESSELS = 4
+TRIMMED = 15  # per cent of the vessels at each extreme, which count as the next one in
+# Standard deviations between photographs taken minutes apart (RIDB, eyes 1–10), beyond what the
+# scatter within a pair explains: of a kind's mean, of one vessel, and per unit of change in blur.
+REPEAT, REPEAT_OF_ONE, BLUR_EFFECT = 0.015, 0.035, 0.5
+
+
+class Change(NamedTuple):
+    """Shares of the earlier width: −0.05 is 5% narrower."""
+
+    change: float
+    noise: float  # 95% of the changes between repeat photographs are smaller
+    segments: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.change:+.1%} ± {self.noise:.1%}".replace("-", "−")
+
+
+@dataclass(frozen=True)
+class VisitChange:
+    before: Visit
+    after: Visit
+    alignment: Alignment
+    summaries: dict[str, Change]  # for each of GROUPS of which enough were measured
+    # For each segment of the earlier visit; NaN where it was not measured.
+    changes: Floats
+    noises: Floats
+    kinds: Levels
+
+    @property
+    def notes(self) -> str:
+        lacking = [plural for group, plural in GROUPS.items() if group not in self.summaries]
+        return f"Too few {' and '.join(lacking[:2])} are seen at both visits." if lacking else ""
+
+    def of_segment(self, segment: int) -> Change | None:
+        change = float(self.changes[segment])
+        return None if math.isnan(change) else Change(change, float(self.noises[segment]))
+
+
+def compare_visits(before: Visit, after: Visit) -> VisitChange:
+    """Raises `NotAlignedError` unless the photographs show the same eye."""
+    alignment = align(before, after)
+    lines = before.vessels.lines
+    segments, widths, ratios, blurring = _sections(before, after, alignment)
+
+    def of_segments(values: Floats) -> Floats:
+        return medians(values, segments, lines.segments.count)
+
+    lengths = np.bincount(segments, minlength=lines.segments.count) * lines.smoothing / 2
+    width, ratio, blurred = of_segments(widths), of_segments(ratios), of_segments(blurring)
+    ratio[~(lengths >= SHORTEST * width)] = np.nan
+    # Profiles are averaged over two widths, so only those that far apart are independent.
+    scatter = 1.86 * of_segments(np.abs(ratios - ratio[segments])) / np.sqrt(lengths / (2 * width))
+    noises = 1.96 * np.sqrt(REPEAT_OF_ONE**2 + scatter**2 + (BLUR_EFFECT * blurred) ** 2)
+
+    summaries, kinds = {}, before.vessels.kinds(before.kinds)
+    for name in GROUPS:
+        own = np.flatnonzero((kinds == KINDS.get(name, kinds)) & ~np.isnan(ratio))
+        own = own[np.argsort(-width[own])]
+        own = own[lengths[own].cumsum() - lengths[own] <= WIDEST_SHARE * lengths[own].sum()]
+        if len(own) >= FEWEST_VESSELS:
+            summaries[name] = _summary(ratio[own], blurred[own], (lengths * width)[own])
+    return VisitChange(before, after, alignment, summaries, np.expm1(ratio), noises, kinds)
+
+
+def _sections(before: Visit, after: Visit, alignment: Alignment) -> tuple[Floats, ...]:
+    """For each place that both photographs show: its segment, its width, the logarithm of the
+    later width over that, and how much more blurred its edges are later, in widths."""
+    lines, strands, warp = before.vessels.lines, before.vessels.strands, alignment.forward
+    segments = lines.segments.of_point[strands.source]
+    line, directions, rough = strands.line, strands.directions, lines.segment_widths[segments]
+    moved, onward = warp(line), np.exp(1j * np.angle(warp.along(line, directions)))
+    magnification = np.abs((warp.along(line, 1j * directions) / onward).imag)
+
+    usable = strands.clear & _is_plain(before, line, directions, rough)
+    usable &= _is_plain(after, moved, onward, rough * magnification)
+    usable &= value_at(after.vessels.mask.view(np.uint8), moved) > 0
+    if before.disc:
+        usable &= before.disc.distances(strands.points) > NEAR_DISC
+    segments, rough, magnification = segments[usable], rough[usable], magnification[usable]
+
+    depths = [0.5, 0.25, 0.75]
+    earlier = edges_at(before.pixels, line[usable], directions[usable], rough, segments, depths)
+    later = edges_at(
+        after.pixels, moved[usable], onward[usable], rough * magnification, segments, depths
+    )
+    earlier, later = earlier.sum(2), later.sum(2) / magnification
+    seen = (earlier[0] > 0) & (later[0] > 0)
+    earlier, later = earlier[:, seen], later[:, seen]
+    blurring = (later[1] - later[2]) / later[0] - (earlier[1] - earlier[2]) / earlier[0]
+    # Ranking by the earlier width alone would pick those that chance had widened, and they shrink.
+    widths = np.sqrt(earlier[0] * later[0])
+    return segments[seen], widths, np.log(later[0] / earlier[0]), blurring
+
+
+def _is_plain(visit: Visit, line: Floats, directions: Floats, widths: Floats) -> Mask:
+    """Where both flanks are in view and free of other vessels."""
+    aside = 1.5j * directions * widths
+    seen = visit.sees(line + aside) & visit.sees(line - aside)
+    return seen & is_alone(visit.vessels.mask, line, directions, widths)
+
+
+def _summary(ratios: Floats, blurring: Floats, areas: Floats) -> Change:
+    low, high = np.percentile(ratios, [TRIMMED, 100 - TRIMMED])
+    weights, ratios = areas / areas.sum(), ratios.clip(low, high)
+    mean = float(weights @ ratios)
+    scatter = np.linalg.norm(weights * (ratios - mean)) / (1 - 2 * TRIMMED / 100)
+    noise = math.hypot(REPEAT, scatter, BLUR_EFFECT * float(weights @ blurring))
+    return Change(math.expm1(mean), 1.96 * noise, len(ratios))
+
+
+def carried_marks(pair: VisitChange, earlier: Levels, later: Levels) -> MarkChange | None:
+    """Give the later visit's unmarked vessels the reader's marks of the earlier one.
+
+    Both layers are the reader's own. None if there is nothing to carry over.
+    """
+    vessels = pair.after.vessels
+    segments = vessels.lines.segments
+    found = value_at(earlier, pair.alignment.backward(vessels.lines.line))
+    unmarked, marks = vessels.kinds(later) == Mark.NONE, later.copy()
+    for kind in KINDS.values():
+        share = segments.sums(found & Mark.CROSSING.value == kind) / np.diff(segments.starts)
+        if chosen := np.flatnonzero(unmarked & (share > 0.5)).tolist():
+            change = vessels.marking(chosen, kind, marks)
+            marks.flat[change.indices] = change.values
+    changed = np.flatnonzero((marks != later) & (later & Mark.CROSSING.value == 0))
+    return MarkChange(changed, marks.reshape(-1)[changed]) if len(changed) else None
