@@ -194,6 +194,25 @@ def test_a_report_is_one_page_and_a_draft_until_approved(wheel_project, tmp_path
     assert "DRAFT" not in final and "Approved by Zoë" in final and "for research" in final
 
 
+def test_a_report_lists_the_vessels_used_and_calls_an_assumed_disc_assumed(
+    wheel_project, tmp_path, cli
+):
+    cli(
+        "measure",
+        wheel_project,
+        "--out",
+        tmp_path / "m.csv",
+        "--reports",
+        tmp_path / "pdf",
+        "--assume-disc",
+    )
+    (page,) = PdfReader(tmp_path / "pdf/<b>$wheel$.pdf").pages
+    assert all(
+        part in page.extract_text() for part in ("Artery 6", "Vein 6", "assumed to be 1,800")
+    )
+    assert len(page.images) == 3
+
+
 def test_compare_gives_each_measurements_agreement(folder, tmp_path, cli):
     for number in (1, 2, 10):
         wider = cv2.dilate(drawn_eye(number)[1].astype(np.uint8), np.ones((2, 2))) > 0

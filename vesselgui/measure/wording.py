@@ -117,7 +117,7 @@ def disc_text(measured: Measurements) -> str:
         return "No optic disc"
     origin = "placed by hand" if disc.by_reader else "found by the model"
     if measured.scale.is_assumed:
-        return f"Disc of {disc.diameter:.1f} px, {origin}, assumed to be {ASSUMED_DISC:,} µm"
+        return f"Disc {origin}, assumed to be {ASSUMED_DISC:,} µm"
     return f"Disc of {length_text(disc.diameter, measured)}, {origin}"
 
 

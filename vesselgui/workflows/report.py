@@ -23,10 +23,12 @@ from vesselgui.workflows.measured_image import MeasuredImage
 from vesselgui.workflows.plots import save_figure
 
 A4 = 8.27, 11.69  # inches
-LEFT, RIGHT, LINE = 0.07, 0.93, 0.0155  # shares of the page
-PICTURE_SIDE = 800
+LEFT, RIGHT, LINE = 0.07, 0.93, 0.0138  # shares of the page
+BESIDE = 0.39  # where the text beside the close-up begins
+PICTURE_SIDE = 900
+LABEL_RADII = {Mark.ARTERY: 0.88, Mark.VEIN: 0.7}  # disc diameters; apart, as the two run together
 CLOSE_UP = 1.7  # disc diameters from the disc's centre to the close-up's edge
-LISTED = 8  # vessels in each column of the list
+LISTED = 10  # vessels in each column of the list
 EDGE_COLOUR = "#fae23c"
 QUIET = "#555555"
 # For names in Chinese, Japanese and Korean, which matplotlib's own font lacks.
@@ -47,21 +49,22 @@ def write_report(path: Path, reading: MeasuredImage) -> None:
             )
             page.text(LEFT, 0.915, signed, size=10, color="#0b6b4a", weight="bold")
         else:
-            reader = f" Last worked on by {_printable(facts['reader'])}." * bool(facts["reader"])
-            draft = f"DRAFT: this mask has not been approved.{reader}"
+            draft = "DRAFT: this mask has not been approved."
+            if facts["reader"]:
+                draft += f" Last worked on by {_printable(facts['reader'])}."
             page.text(LEFT, 0.915, draft, size=10, color="#b3261e", weight="bold")
         _draw_pictures(page, reading)
-        page.text(LEFT, 0.672, wording.equivalents_text(measured), size=12, weight="bold")
-        page.text(LEFT, 0.652, wording.temporal_text(measured), size=10)
-        _draw_trunks(page, measured, top=0.627)
-        bottom = _draw_table(page, measured, top=0.475)
+        page.text(BESIDE, 0.625, wording.equivalents_text(measured), size=9.5, weight="bold")
+        page.text(BESIDE, 0.605, wording.temporal_text(measured), size=9.5)
+        _draw_trunks(page, measured, top=0.575)
+        bottom = _draw_table(page, measured, top=0.405)
         lines = [
             f"{wording.disc_text(measured)}. {wording.scale_text(measured)}.",
             f"{_origin(facts)} {wording.widths_text(measured)}.",
-            measured.notes,
+            reading.row["notes"],
         ]
         text = "\n".join(textwrap.fill(line, 112) for line in lines)
-        page.text(LEFT, bottom - LINE, text, va="top", color=QUIET, linespacing=1.5)
+        page.text(LEFT, bottom - LINE, text, va="top", color=QUIET, linespacing=1.3)
         page.text(LEFT, 0.035, "VesselGUI: for research, not a medical device.", weight="bold")
         save_figure(page, path)
 
@@ -81,10 +84,12 @@ def _printable(text: str) -> str:
 
 
 def _details(facts: dict[str, Any]) -> str:
+    eye = {"L": "Left eye", "R": "Right eye"}.get(facts["eye"])
     parts = [
         facts["patient"] and f"Patient {facts['patient']}",
-        {"L": "Left eye", "R": "Right eye"}.get(facts["eye"]),
+        f"{eye} (estimated)" if eye and facts["eye_source"] == "estimated" else eye,
         facts["visit"] and f"Visit {facts['visit']}",
+        f"Quality: {facts['quality']}",
         f"Focus {facts['focus_score']:.2f}",
         f"Exposure {facts['exposure_score']:.2f}",
     ]
@@ -92,20 +97,20 @@ def _details(facts: dict[str, Any]) -> str:
 
 
 def _origin(facts: dict[str, Any]) -> str:
+    source = facts["kinds_source"]
+    kinds = "" if source == "none" else f" Arteries and veins told apart by the {source}."
     if facts["starting_point"] != "model":
-        return "The mask was drawn or imported."
+        return f"The mask was drawn or imported.{kinds}"
     model = f"{_printable(facts['model'])} ({facts['model_hash'][:8]})"
-    return f"Model {model}, threshold {facts['threshold']:g}."
+    return f"Model {model}, threshold {facts['threshold']:g}.{kinds}"
 
 
 def _draw_pictures(page: Figure, reading: MeasuredImage) -> None:
     """The photograph as it is, then with its vessels, then zone B with the measured edges."""
     measured, pixels = reading.measured, reading.photograph.pixels
-    side = (RIGHT - LEFT - 0.02) / 3
-    plain, marked, close = (
-        page.add_axes((LEFT + place * (side + 0.01), 0.708, side, side * A4[0] / A4[1]))
-        for place in range(3)
-    )
+    half = (RIGHT - LEFT - 0.01) / 2
+    plain, marked = (page.add_axes((left, 0.668, half, 0.237)) for left in (LEFT, RIGHT - half))
+    close = page.add_axes((LEFT, 0.428, 0.3, 0.3 * A4[0] / A4[1]))
     # Dark margins would leave the retina small on the page.
     lit = Box.of_mask(pixels[..., 0] > 12)
     box = Box.whole(pixels.shape) if lit.is_empty else lit
@@ -125,7 +130,7 @@ def _draw_pictures(page: Figure, reading: MeasuredImage) -> None:
     if measured.used:
         key.append(Patch(fc=EDGE_COLOUR, ec=QUIET, label="Measured edges"))
     page.legend(
-        handles=key, loc="upper right", bbox_to_anchor=(RIGHT, 0.71), ncols=5, frameon=False
+        handles=key, loc="upper right", bbox_to_anchor=(RIGHT, 0.67), ncols=5, frameon=False
     )
 
     close.set_axis_off()
@@ -137,9 +142,9 @@ def _draw_pictures(page: Figure, reading: MeasuredImage) -> None:
         for trunk, name, *_ in wording.trunk_rows(measured):
             if measured.uses(trunk):
                 close.plot(*trunk.edges.reshape(-1, 2).T, ".", color=EDGE_COLOUR, ms=0.7, mew=0)
-                x, y = disc.centre + (trunk.middle - disc.centre) * 0.85 / disc.distances(
-                    trunk.middle
-                )
+                x, y = disc.centre + (trunk.middle - disc.centre) * LABEL_RADII[
+                    trunk.kind
+                ] / disc.distances(trunk.middle)
                 short = name[0] + name.split()[-1]
                 close.text(x, y, short, c="white", size=5, ha="center", va="center", clip_on=True)
 
@@ -165,14 +170,14 @@ def _draw_zones(axes: Axes, disc: Disc) -> None:
 
 def _draw_trunks(page: Figure, measured: Measurements, top: float) -> None:
     rows = wording.trunk_rows(measured)
-    for left, kind in zip((LEFT, 0.5), KINDS.values(), strict=True):
+    for left, kind in zip((BESIDE, 0.67), KINDS.values(), strict=True):
         own = [cells for trunk, *cells in rows if trunk.kind == kind]
         if len(own) > LISTED + 1:
             own[LISTED:] = [[f"and {len(own) - LISTED} more", "", ""]]
         for line, (name, width, use) in enumerate(own):
             page.text(left, top - line * LINE, name)
-            page.text(left + 0.16, top - line * LINE, width, ha="right")
-            page.text(left + 0.18, top - line * LINE, use, color=QUIET)
+            page.text(left + 0.135, top - line * LINE, width, ha="right")
+            page.text(left + 0.145, top - line * LINE, use, size=6.5, color=QUIET)
 
 
 def _draw_table(page: Figure, measured: Measurements, top: float) -> float:
