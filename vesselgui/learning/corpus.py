@@ -21,7 +21,7 @@ from vesselgui.io.photographs import fingerprint, read_image
 from vesselgui.learning.examples import Example, coarse_copy, coarse_outline
 from vesselgui.learning.labelled import LabelledImage
 from vesselgui.learning.recipe import Recipe, Source
-from vesselgui.learning.targets import TARGETS, Lesson, Targets
+from vesselgui.learning.targets import TARGETS, Lesson, Targets, trimmed
 from vesselgui.metrics.curves import Curve
 from vesselgui.prefetch import ahead
 
@@ -151,6 +151,8 @@ def _read(
         mask = image.read_mask(working.photograph_shape, source.invert_masks)
     taught = _taught(teacher, prepared, pixels, source) if teacher and not validates else None
     targets = TARGETS[task](Lesson(image, working, mask, taught, recipe))
+    if source.trim:
+        targets.values[..., -1] = trimmed(targets.values[..., -1].copy(), source.trim)
     targets.weights[~working.inside] = 0
     if not (validates or targets.weights.any()):
         raise VesselError(f"{source.name} has no labels for this task, so it needs a teacher.")

@@ -23,12 +23,12 @@ def segmentation_loss(logits: Tensor, target: Tensor, weight: Tensor, schedule: 
 def _centreline_dice(probability: Tensor, target: Tensor, weight: Tensor) -> Tensor:
     """Soft clDice (Shit et al., CVPR 2021), in which a thin vessel counts as much as a thick one.
 
-    A predicted centreline may lie a pixel beside the label, as people's own lines do.
+    Either centreline may lie a pixel beside the other mask. Without that, thin vessels grow wide.
     """
     truth = (target > 0.5).float()
     found, wanted = _soft_skeleton(probability) * weight, _soft_skeleton(truth) * weight
     precision = ((found * _dilated(truth)).sum() + 1) / (found.sum() + 1)
-    recall = ((wanted * probability).sum() + 1) / (wanted.sum() + 1)
+    recall = ((wanted * _dilated(probability)).sum() + 1) / (wanted.sum() + 1)
     return 2 * precision * recall / (precision + recall)
 
 

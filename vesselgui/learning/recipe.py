@@ -30,6 +30,7 @@ class Source(Section, frozen=True):
     field_diameter: Positive | None = None
     emphasis: Annotated[float, Meta(ge=1)] = 1  # how much more often crops centre on the label
     leave_out: str = ""  # the one photograph of a leave-one-out fold
+    trim: Share = 0  # working pixels to take off each edge of labels that are drawn wide
     validates: bool = True  # false where only a teacher labels it
 
     @property

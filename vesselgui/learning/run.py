@@ -14,7 +14,7 @@ from tqdm import tqdm
 from vesselgui.errors import VesselError
 from vesselgui.inference.device import choose_device, describe
 from vesselgui.inference.model import Model, new_network, restore_network
-from vesselgui.inference.model_file import ModelFile, ModelInfo, read_model_file
+from vesselgui.inference.model_file import ModelFile, ModelInfo, Tuning, read_model_file
 from vesselgui.io.files import write_atomically
 from vesselgui.learning.corpus import Corpus, fit_threshold, load_corpus
 from vesselgui.learning.loop import Trainer, blend
@@ -94,6 +94,9 @@ class Run:
             )
         recipe = replace(
             self.recipe,
+            name=TEACHER,
+            tuning=Tuning(),
+            test=[],
             teacher=None,
             first_stage=None,
             threshold=0.5,

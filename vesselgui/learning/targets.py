@@ -15,7 +15,7 @@ from vesselgui.learning.labelled import LabelledImage
 from vesselgui.learning.recipe import Recipe
 
 # Weights in the loss, beside 1 for a pixel of a vessel mask.
-LESION, KIND, LANDMARK, SIDE, CUE = 4, 10, 4, 0.5, 0.3
+LESION, KIND, LANDMARK, SIDE, CUE = 4, 10, 4, 2, 0.3
 SURE_VESSEL = 0.98  # a vessel that the teacher is this sure of may really run through a lesion
 DISC_FOVEA_DISTANCE = 2.5  # in disc diameters
 
@@ -63,7 +63,9 @@ def vessel_targets(lesson: Lesson) -> Targets:
     targets = Targets.unknown(lesson.working, 1)
     if lesson.mask is not None:
         vessels, faintest = lesson.share(lesson.mask), lesson.recipe.faintest_line
-        targets.set(0, _with_whole_lines(vessels, faintest) if faintest else vessels, 1)
+        if faintest:  # a vessel finer than a working pixel would fall apart
+            vessels = np.maximum(vessels, _centrelines(vessels, faintest))
+        targets.set(0, vessels, 1)
     targets = lesson.completed(targets, [1])
     for path in lesson.image.lesions:
         lesion = lesson.share(read_binary(path, lesson.working.photograph_shape)) > 0.3
@@ -72,10 +74,16 @@ def vessel_targets(lesson: Lesson) -> Targets:
     return targets
 
 
-def _with_whole_lines(vessels: Floats, faintest: float) -> Floats:
-    """Raise the centreline of vessels finer than a working pixel, which would fall apart."""
+def _centrelines(vessels: Floats, faintest: float) -> Floats:
     lines = thin(vessels >= faintest).astype(np.float32)
-    return np.maximum(vessels, np.minimum(1.15 * cv2.GaussianBlur(lines, (0, 0), 0.5), 1))
+    return np.minimum(1.15 * cv2.GaussianBlur(lines, (0, 0), 0.5), 1)
+
+
+def trimmed(vessels: Floats, pixels: float) -> Floats:
+    """Thinner by up to a pixel at each edge, with the centrelines left whole."""
+    eroded = cv2.erode(vessels, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    lines = np.minimum(vessels, _centrelines(vessels, 0.5))
+    return np.maximum(vessels + pixels * (eroded - vessels), lines)
 
 
 def kind_targets(lesson: Lesson) -> Targets:
@@ -124,6 +132,8 @@ def landmark_targets(lesson: Lesson) -> Targets:
         targets.set(0, lesson.share(read_binary(image.disc, working.photograph_shape)), LANDMARK)
     if lesson.taught is None:
         return targets
+    odds = (lesson.taught[..., 0] / (1.001 - lesson.taught[..., 0])) ** 3
+    lesson.taught[..., 0] = odds / (1 + odds)  # a pupil would learn the teacher's hesitation too
     outside = (lesson.taught[..., 0] < 0.5).view(np.uint8)
     diameter = 2 * np.sqrt(np.count_nonzero(outside == 0) / np.pi)
     near_disc = cv2.distanceTransform(outside, cv2.DIST_L2, 3) < diameter
