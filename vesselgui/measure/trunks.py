@@ -10,7 +10,7 @@ import numpy as np
 
 from vesselgui.anatomy.centrelines import Centrelines, to_edge
 from vesselgui.anatomy.disc import ZONES, Disc
-from vesselgui.anatomy.profiles import find_edges, is_alone, medians
+from vesselgui.anatomy.profiles import find_edges, medians
 from vesselgui.anatomy.reader_widths import ReaderWidth
 from vesselgui.anatomy.segments import TIP
 from vesselgui.anatomy.strands import Strands
@@ -25,6 +25,7 @@ USUAL_DISC = 180  # pixels across
 MARGIN = 0.2  # around zone B, so that a vessel's cut ends lie outside it
 GAP = 0.25  # a vessel is followed across another, or across a break in the mask, this far
 SHORTEST = 0.04  # of vessel that a width is taken from
+
 
 MAJOR_BRANCH = 0.6  # of the widest arm's width; a thinner one hardly narrows its vessel
 
@@ -130,23 +131,21 @@ class _Zone:
         firsts, lasts = strands.runs(in_zone, _major_forks(part, strands))
         stretches = np.searchsorted(firsts, np.arange(len(points)), "right") - 1
 
-        # A neighbour hides the background, so crowded places count only where there is no other.
         at = np.flatnonzero(in_zone & strands.clear)
-        alone = is_alone(self.mask, line[at], strands.directions[at], rough[at])
-        has_room = np.bincount(stretches[at], alone, len(firsts)) * spacing >= SHORTEST * diameter
-        at = at[alone | ~has_room[stretches[at]]]
+        expected = medians(rough[at], stretches[at], len(firsts))
+        fewest = np.maximum(SHORTEST * diameter, expected) / spacing
+        is_long = np.bincount(stretches[at], minlength=len(firsts)) >= fewest
+        at = at[is_long[stretches[at]]]
         offsets = self._offsets(own, line[at], strands.directions[at], rough[at], stretches[at])
-        seen = ~np.isnan(offsets).any(1)
+        seen = offsets.sum(1) > 0
         at, offsets = at[seen], offsets[seen]
         widths = medians(offsets.sum(1), stretches[at], len(firsts))
-        lengths = np.bincount(stretches[at], minlength=len(firsts)) * spacing
-        measured = lengths >= np.maximum(SHORTEST * diameter, widths)
         edges = line[at, None] + strands.directions[at, None] * offsets * (1j, -1j)
         edges = np.stack([edges.real, edges.imag], 2) + self.box.origin
 
         radii = self.disc.distances(points) * diameter
         rejected = part.lines.at_points(self.marks[::step, ::step])[strands.source] & REJECTED > 0
-        for stretch, first, last in _extended(strands, firsts, lasts, measured):
+        for stretch, first, last in _extended(strands, firsts, lasts, widths > 0):
             # It reaches back to the point before, so that no circle slips between two stretches.
             reach = radii[first if strands.opens[first] else first - 1 : last + 1]
             yield Trunk(
@@ -162,11 +161,13 @@ class _Zone:
     def _offsets(
         self, own: Mask, line: Floats, directions: Floats, rough: Floats, stretches: Floats
     ) -> Floats:
-        if self.photograph is not None:
-            line = line + complex(*self.box.origin)
-            return find_edges(self.photograph, line, directions, rough, stretches)
-        shades, reach = as_bytes(own), 0.75 * rough + 2
-        return np.column_stack([to_edge(shades, line, t * directions, reach) for t in (1j, -1j)])
+        """Points × 2: the distance to each edge."""
+        if self.photograph is None:
+            shades, reach = as_bytes(own), 0.75 * rough + 2
+            sides = [to_edge(shades, line, turn * directions, reach) for turn in (1j, -1j)]
+            return np.column_stack(sides)
+        origin = complex(*self.box.origin)
+        return find_edges(self.photograph, line + origin, directions, rough, stretches)
 
 
 def _major_forks(vessels: Vessels, strands: Strands) -> Mask:
