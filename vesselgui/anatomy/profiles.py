@@ -13,7 +13,7 @@ from vesselgui.imaging.geometry import RGB, Box, Floats, Mask
 SAMPLES = 40  # on each side of the centreline
 REACH = 1.6  # of the expected width, on each side
 TROUGH = 0.05, 0.5  # widths from the middle; nearer to it lies the reflex, or the other side
-SMOOTHING = 1.5  # samples
+SMOOTHING = 2.0  # samples
 BACKGROUND = 1.0  # widths from the middle, within which the background is reached
 LEAST_CONTRAST = 0.01
 ROUNDS = 2
@@ -51,7 +51,7 @@ def edges_at(
     origins = line - complex(*box.origin)
     profiles = sampled(shades, origins, 1j * directions * units, offsets, cv2.INTER_CUBIC)
     profiles = _averaged_along(profiles, line, stretches, expected)
-    profiles = cv2.GaussianBlur(profiles, (11, 1), SMOOTHING)
+    profiles = cv2.GaussianBlur(profiles, (17, 1), SMOOTHING)
     mirrored = np.ascontiguousarray(profiles[:, ::-1])
 
     def edges(middles: Floats, width: Floats, depths: list[float]) -> Floats:

@@ -22,7 +22,8 @@ from vesselgui.measure.regions import ring
 
 USUAL_DISC = 180  # pixels across
 # In disc diameters:
-MARGIN = 0.2  # around zone B, so that a vessel's cut ends lie outside it
+BEYOND = 0.2  # a width is taken this far beyond zone B too, so a crossing cannot spoil most of it
+MARGIN = BEYOND + 0.1  # around zone B, so that a vessel's cut ends lie outside all that
 GAP = 0.25  # a vessel is followed across another, or across a break in the mask, this far
 SHORTEST = 0.04  # of vessel that a width is taken from
 
@@ -127,11 +128,13 @@ class _Zone:
         line, points = strands.line * step, strands.points * step + self.box.origin
         rough = part.lines.widths[strands.source] * step
         spacing = part.lines.smoothing / 2 * step
-        in_zone = self.disc.in_zone("zone_b", points)
-        firsts, lasts = strands.runs(in_zone, _major_forks(part, strands))
+        in_zone, distances = self.disc.in_zone("zone_b", points), self.disc.distances(points)
+        inner, outer = ZONES["zone_b"]
+        near = (distances > inner - BEYOND) & (distances < outer + BEYOND)
+        firsts, lasts = strands.runs(near, _major_forks(part, strands))
         stretches = np.searchsorted(firsts, np.arange(len(points)), "right") - 1
 
-        at = np.flatnonzero(in_zone & strands.clear)
+        at = np.flatnonzero(near & strands.clear)
         expected = medians(rough[at], stretches[at], len(firsts))
         fewest = np.maximum(SHORTEST * diameter, expected) / spacing
         is_long = np.bincount(stretches[at], minlength=len(firsts)) >= fewest
@@ -143,9 +146,11 @@ class _Zone:
         edges = line[at, None] + strands.directions[at, None] * offsets * (1j, -1j)
         edges = np.stack([edges.real, edges.imag], 2) + self.box.origin
 
-        radii = self.disc.distances(points) * diameter
+        radii = distances * diameter
         rejected = part.lines.at_points(self.marks[::step, ::step])[strands.source] & REJECTED > 0
         for stretch, first, last in _extended(strands, firsts, lasts, widths > 0):
+            if not in_zone[first : last + 1].any():
+                continue
             # It reaches back to the point before, so that no circle slips between two stretches.
             reach = radii[first if strands.opens[first] else first - 1 : last + 1]
             yield Trunk(
