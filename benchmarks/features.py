@@ -20,8 +20,8 @@ from benchmarks.inference import seconds
 from benchmarks.tables import print_head, print_row
 from benchmarks.window import Bench, idle
 from vesselgui import Project, load_model, read_image
-from vesselgui.gui.dialogs.jobs import JobDialog
-from vesselgui.gui.theme import apply_theme
+from vesselgui.gui.dialogs.progress import JobDialog
+from vesselgui.gui.widgets.theme import apply_theme
 from vesselgui.io.files import write_picture
 from vesselgui.workflows.compare import compare
 from vesselgui.workflows.export import export

@@ -21,7 +21,7 @@ from benchmarks.tables import print_head, print_row
 from benchmarks.window import LEFT, Bench, idle, launch, report, timed
 from vesselgui import Project, read_image
 from vesselgui.annotation.edits import Correction, Patch
-from vesselgui.gui.theme import apply_theme
+from vesselgui.gui.widgets.theme import apply_theme
 from vesselgui.imaging.shapes import capsule
 from vesselgui.io.files import write_picture
 

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.tables import print_head, print_row
 from vesselgui.annotation.edits import Correction, Patch
-from vesselgui.gui.theme import apply_theme
+from vesselgui.gui.widgets.theme import apply_theme
 from vesselgui.gui.window import Window
 from vesselgui.imaging.geometry import RGB, Levels
 from vesselgui.imaging.shapes import capsule

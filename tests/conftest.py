@@ -9,7 +9,7 @@ import vesselgui
 from tests.pictures import drawn_eye, save
 from tests.window_driver import Driver
 from vesselgui.cli import main
-from vesselgui.gui.theme import apply_theme
+from vesselgui.gui.widgets.theme import apply_theme
 from vesselgui.gui.window import Window
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"

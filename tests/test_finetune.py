@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from tests.pictures import block, drawn_eye, save
 from vesselgui import Project, VesselError, load_model
+from vesselgui.gui.panels.model import ModelPanel
 from vesselgui.inference.model import restore_network
 from vesselgui.inference.model_file import ModelFile, Tuning
 from vesselgui.learning.tuning.cases import Case
@@ -54,9 +55,9 @@ def test_from_a_stroke_through_the_button_to_a_better_model(ui, folder):
     mine = ui.annotation.mask
     ui.key("Right", "Right")
     before = dice(ui.ready().annotation.mask, clinic_style(10))
-    ui.tuning.seconds.setValue(SECONDS + 4)
-    ui.click(ui.tuning.tune)
-    assert ui.tuning.cancel.isVisible()
+    ui.find(ModelPanel).seconds.setValue(SECONDS + 4)
+    ui.click(ui.find(ModelPanel).tune)
+    assert ui.tuning.running
     ui.wait(lambda: not ui.tuning.running, 180)
     assert "fewer pixels need correcting" in ui.notices and "little evidence" in ui.notices
     assert ui.tuning.losses
@@ -64,8 +65,8 @@ def test_from_a_stroke_through_the_button_to_a_better_model(ui, folder):
     assert (ui.project.mask("eye1.png") == mine).all()
     assert (ui.project.mask("eye2.png") == clinic_style(2)).all()
 
-    ui.project.models.use("default")
-    ui.session.reload_settings()
+    ui.session.use_model("default")
+    assert "is now used" not in ui.notices
     assert dice(ui.ready().annotation.mask, clinic_style(10)) == before
 
 

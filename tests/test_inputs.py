@@ -18,6 +18,7 @@ from tests.pictures import block, drawn_eye, load_mask, rows_of, save
 from vesselgui import Project, read_image
 from vesselgui.gui import app
 from vesselgui.gui.dialogs import projects
+from vesselgui.gui.panels.review import ReviewPanel
 from vesselgui.metrics.overlap import dice
 from vesselgui.project.storage.store import Store
 
@@ -45,19 +46,23 @@ def test_every_photograph_on_the_command_line(awkward, clean_mask, tmp_path, cli
 
 def test_every_photograph_in_the_window(awkward, clean_mask, ui):
     ui.open(awkward)
-    assert set(ui.session.order) == PHOTOGRAPHS.keys() | REFUSED.keys()
-    for name in ui.session.order:
+    assert set(ui.selection.order) == PHOTOGRAPHS.keys() | REFUSED.keys()
+    for name in ui.selection.order:
         ui.ready()
-        assert (ui.stage.title.text(), ui.stage.title.textFormat()) == (
+        assert (ui.pane.title.text(), ui.pane.title.textFormat()) == (
             name,
             Qt.TextFormat.PlainText,
         )
         if name in REFUSED:
-            assert REFUSED[name][1] in ui.session.problem and not ui.session.can_edit
+            assert REFUSED[name][1] in ui.session.problem and ui.session.refusal
         else:
             assert dice(ui.annotation.mask, clean_mask) >= PHOTOGRAPHS[name][1], name
         if name == "lossless.dcm":
-            ui.wait(lambda: f"Patient {PATIENT} · left eye · 7 µm/px" in ui.review.facts.text())
+            ui.wait(
+                lambda: (
+                    f"Patient {PATIENT} · left eye · 7 µm/px" in ui.find(ReviewPanel).facts.text()
+                )
+            )
         ui.key("Right")
 
 
@@ -127,7 +132,7 @@ def test_every_mask(run_import, tmp_path):
 def test_an_export_into_the_folder_itself_is_not_read_back(folder, ui):
     before = {path: path.read_bytes() for path in folder.iterdir()}
     assert "3 masks exported" in ui.open(folder).run("export", folder)
-    assert len(ui.open(folder).session.order) == 3
+    assert len(ui.open(folder).selection.order) == 3
     assert all(path.read_bytes() == content for path, content in before.items())
 
 
@@ -169,7 +174,7 @@ def test_a_read_only_folder_opens_and_asks_where_to_keep_the_work(
         projects.QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "kept"), "")
     )
     ui.press_button("Keep the project elsewhere…")
-    ui.wait(lambda: ui.window.status.saving.text() == "All changes saved")
+    ui.wait(lambda: ui.save_status == "All changes saved")
     assert ui.open(folder).annotation.mask[5, 5] and not list(folder.glob("*.vesselgui"))
 
 
@@ -187,9 +192,8 @@ def test_a_newer_project_and_a_foreign_model_are_refused_and_left_alone(folder, 
     assert "not a safetensors" in cli(
         "segment", folder, "--out", tmp_path / "o", "--model", tmp_path / "m.safetensors", status=1
     )
-    with ui.qtbot.captureExceptions() as raised:
-        ui.open(folder).run("load model", tmp_path / "m.safetensors")
-    assert "not a safetensors" in str(raised[0][1]) and ui.project.settings.model == "default"
+    ui.open(folder).run("load model", tmp_path / "m.safetensors")
+    assert "not a safetensors" in ui.notices and ui.project.settings.model == "default"
     ui.key("F")
     ui.window.close()
     with closing(sqlite3.connect(file := folder / "annotations.vesselgui")) as db:
@@ -207,7 +211,7 @@ def test_a_pen_paints_without_gaps(folder, ui):
     pen = QPointingDevice("pen", 1, *kinds, QInputDevice.Capability.Position, 1, 3)
     left, none = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     first, last = (
-        QPointF(*ui.canvas.view.to_screen(np.array(p, float))) for p in [(20, 30), (300, 30)]
+        QPointF(*ui.viewer.view.to_screen(np.array(p, float))) for p in [(20, 30), (300, 30)]
     )
     # Qt turns a pen's event into a mouse event, but only if the widget leaves it alone.
     touch = QTabletEvent(
@@ -228,7 +232,7 @@ def test_an_unexpected_error_gives_a_dialog_and_a_log_and_loses_nothing(folder, 
     app.report_errors_in(ui.window)
     ui.open(folder).key("B")
     ui.press((20, 30))
-    monkeypatch.setattr(ui.canvas, "zoom_by", lambda factor: 1 / 0)
+    monkeypatch.setattr(ui.viewer, "zoom_by", lambda factor: 1 / 0)
     ui.window.commands["zoom in"].trigger()
     ui.wait(lambda: told)
     log = Path(told[0].rpartition(" in ")[2].rstrip("."))

@@ -6,14 +6,16 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
 
 from tests.pictures import block
 from vesselgui import Project, VesselError, load_model, read_image
-from vesselgui.gui.dialogs.jobs import wait_for
+from vesselgui.gui.dialogs.progress import wait_for
+from vesselgui.gui.panels.model import ModelPanel
+from vesselgui.gui.panels.review import ReviewPanel
+from vesselgui.gui.panels.threshold import ThresholdPanel
 from vesselgui.inference.model_file import read_model_file, shipped_models
 
 
 def pick(ui, title):
-    ui.tuning.picker.setCurrentText(title)
-    ui.tuning.picker.activated.emit(ui.tuning.picker.currentIndex())
-    ui.wait(lambda: ui.session.image.prediction)
+    ui.pick(ui.find(ModelPanel).picker, title)
+    ui.wait(lambda: ui.session.image.analysis.ready("vessels"))
     ui.ready()
 
 
@@ -21,10 +23,10 @@ def test_a_picked_model_gives_its_mask_and_leaves_edited_images_alone(folder, ui
     ui.open(folder).annotation.apply(block(0, 0, 20, 20))
     before = ui.annotation.mask
     pick(ui, "PCRTAM-Net")
-    assert (
-        ui.annotation.mask == before
-    ).all() and "keeps the mask of Default" in ui.tuning.remark.text()
-    ui.click(ui.tuning.adopt)
+    assert (ui.annotation.mask == before).all() and "keeps the mask of Default" in ui.find(
+        ModelPanel
+    ).remark.text()
+    ui.click(ui.find(ModelPanel).adopt)
     other = load_model("pcrtam-net")
     expected = other.predict(read_image(folder / "eye1.png")) >= other.threshold
     expected[:20, :20] = True
@@ -38,30 +40,32 @@ def test_a_model_is_saved_loaded_and_locked(folder, ui, tmp_path):
     ui.run("save model", tmp_path / "copy.safetensors")
     assert read_model_file(tmp_path / "copy.safetensors") == read_model_file("pcrtam-net")
     ui.run("lock")
-    assert not (ui.tuning.picker.isEnabled() or ui.threshold.slider.isEnabled())
+    assert not (
+        ui.find(ModelPanel).picker.isEnabled() or ui.find(ThresholdPanel).slider.isEnabled()
+    )
 
 
 def test_comparing_with_another_model_and_another_reader(folder, ui):
     with Project(folder, folder / "other.vesselgui") as project:
         project.approve("eye1.png")
     ui.open(folder).run("compare reader", folder / "other.vesselgui")
-    ui.wait(lambda: ui.stage.remark.text() == "Dice 1.000 with other")
+    ui.wait(lambda: ui.pane.remark.text() == "Dice 1.000 with other")
     ui.run("compare model", fill=lambda d: d.findChild(QComboBox).setCurrentText("PCRTAM-Net"))
-    ui.wait(lambda: ui.stage.remark.text().endswith("with PCRTAM-Net"))
-    assert 0.8 < float(ui.stage.remark.text().split()[1]) < 1
+    ui.wait(lambda: ui.pane.remark.text().endswith("with PCRTAM-Net"))
+    assert 0.8 < float(ui.pane.remark.text().split()[1]) < 1
 
 
 def test_the_field_size_and_patient_details_are_taken(folder, ui, tmp_path):
-    before = ui.open(folder).annotation.start.prediction.scale
-    ui.run("scale", fill=lambda dialog: dialog.findChild(QLineEdit).insert("980"))
-    assert ui.annotation.start.prediction.scale == pytest.approx(2 * before, rel=0.02)
+    before = ui.open(folder).annotation.base.prediction.scale
+    ui.run("field size", fill=lambda dialog: dialog.findChild(QLineEdit).insert("980"))
+    assert ui.annotation.base.prediction.scale == pytest.approx(2 * before, rel=0.02)
     ui.run(
         "pattern",
         fill=lambda d: [field.setText("eye{patient}") for field in d.findChildren(QLineEdit)],
     )
     (tmp_path / "t.csv").write_text("image;eye\neye1;OD\n")
     ui.run("table", tmp_path / "t.csv")
-    assert "Patient 1 · right eye" in ui.review.facts.text()
+    ui.wait(lambda: "Patient 1 · right eye" in ui.find(ReviewPanel).facts.text())
 
 
 def test_slow_work_shows_a_dialog_that_cancels_it(ui):

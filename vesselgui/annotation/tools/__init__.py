@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from vesselgui.anatomy.disc import Disc
 from vesselgui.anatomy.vessels import Vessels
 from vesselgui.annotation.annotation import Annotation
 from vesselgui.annotation.edits import Patch
-from vesselgui.imaging.geometry import RGB, Box, Floats
-from vesselgui.imaging.marks import MarkChange
+from vesselgui.imaging.geometry import RGB, Box, Floats, Levels
 from vesselgui.imaging.prediction import Prediction
 
 
@@ -23,6 +21,7 @@ class Pointer:
     inverse: bool = False
     snap: float = 6  # how far a click may miss, in photograph pixels
     vessels: Vessels | None = None  # while the image is being measured
+    kinds: Levels | None = None  # as they are shown then
     alone: bool = False  # take one segment, without following it
     pixels: RGB | None = None  # the photograph
     view: Box | None = None  # the part of it that is on the screen
@@ -39,18 +38,15 @@ class Pointer:
 class Response(NamedTuple):
     patches: Sequence[Patch] = ()
     finished: bool = False
-    marking: MarkChange | None = None
-    disc: Disc | None = None
+    edit: Callable[[Annotation], None] | None = None  # of anything but the mask
 
     def apply(self, annotation: Annotation, kind: str) -> None:
         for patch in self.patches:
             annotation.paint(patch)
         if self.finished:
             annotation.finish_stroke(kind)
-        if self.marking:
-            annotation.mark(self.marking)
-        if self.disc is not None:
-            annotation.place_disc(self.disc)
+        if self.edit:
+            self.edit(annotation)
 
 
 class Tool:
@@ -58,6 +54,7 @@ class Tool:
     needs_model: ClassVar[bool] = False
     needs_vessels: ClassVar[bool] = False
     measures: ClassVar[bool] = False
+    shows_kinds: ClassVar[bool] = False
     size: float | None = None  # the diameter in photograph pixels, or a tool's own measure
     size_range: ClassVar[tuple[int, int]] = (1, 300)
     size_unit: ClassVar[str] = "px"

@@ -1,21 +1,21 @@
-"""Tools for the vessels and the disc. They leave the mask as it is."""
+"""Tools that look at a vessel or give it its kind. They leave the mask as it is."""
 
 from collections.abc import Callable
 from typing import ClassVar
 
-import numpy as np
-
-from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.branches import with_branches
 from vesselgui.annotation.tools import Pointer, Response, Tool
+from vesselgui.imaging.geometry import Floats, Levels
 from vesselgui.imaging.marks import Mark
 
-USUAL_DISC = 150  # working pixels across
+OPPOSITES = {Mark.ARTERY: Mark.VEIN, Mark.VEIN: Mark.ARTERY}
 
 
 class VesselTool(Tool):
     measures = needs_vessels = True
 
     def under(self, pointer: Pointer) -> list[int]:
+        """The segments that a click would take, the one under the pointer first."""
         assert pointer.vessels
         segment = pointer.vessels.lines.segment_near(pointer.point, pointer.snap)
         return [] if segment is None else [segment]
@@ -28,38 +28,72 @@ class VesselTool(Tool):
 class Inspect(VesselTool):
     name = "inspect"
 
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        on_hover: Callable[[int | None], None] = lambda segment: None,
+        on_click: Callable[[int, Floats, bool], None] = lambda segment, point, inverse: None,
+    ) -> None:
         super().__init__()
-        self.on_hover: Callable[[int | None], None] = lambda segment: None
-        self.on_click: Callable[[int, bool], None] = lambda segment, inverse: None
+        self._on_hover, self._on_click = on_hover, on_click
 
     def hover(self, pointer: Pointer) -> None:
         super().hover(pointer)
-        self.on_hover(next(iter(self.under(pointer)), None))
+        self._on_hover(next(iter(self.under(pointer)), None))
 
     def press(self, pointer: Pointer) -> Response:
         for segment in self.under(pointer):
-            self.on_click(segment, pointer.inverse)
+            self._on_click(segment, pointer.point, pointer.inverse)
         return Response()
 
 
-class MarkArtery(VesselTool):
-    name = "artery"
-    kind: ClassVar[Mark] = Mark.ARTERY
+class KindTool(VesselTool):
+    """A click takes a vessel with its branches. Inverted, it takes the reader's marks back."""
+
+    shows_kinds = True
+
+    def kind_for(self, shown: Mark) -> Mark | None:
+        """What a vessel that is shown as this becomes. None leaves it as it is."""
+        raise NotImplementedError
 
     def under(self, pointer: Pointer) -> list[int]:
         assert pointer.vessels
-        clicked, annotation = super().under(pointer), pointer.annotation
+        clicked = super().under(pointer)
         if pointer.alone or not clicked:
             return clicked
-        return pointer.vessels.follow(clicked[0], annotation.marks, annotation.disc)
+        return with_branches(pointer.vessels, clicked[0], _shown(pointer), pointer.annotation.disc)
 
     def press(self, pointer: Pointer) -> Response:
         assert pointer.vessels
-        kind, self.lines = Mark.NONE if pointer.inverse else self.kind, []
+        vessels, self.lines = pointer.vessels, []
         if not (chosen := self.under(pointer)):
             return Response()
-        return Response(marking=pointer.vessels.marking(chosen, kind, pointer.annotation.marks))
+        shown = Mark(int(vessels.kinds(_shown(pointer))[chosen[0]]))
+        kind = Mark.NONE if pointer.inverse else self.kind_for(shown)
+        if kind is None:
+            self.status = "This vessel has no kind yet. Mark it with Q or W."
+            return Response()
+        change = vessels.marking(chosen, kind, pointer.annotation.marks)
+        return Response(edit=lambda annotation: annotation.mark(change))
+
+    def hover(self, pointer: Pointer) -> None:
+        super().hover(pointer)
+        if not self.lines:
+            self.status = ""
+
+
+class Flip(KindTool):
+    name = "flip"
+
+    def kind_for(self, shown: Mark) -> Mark | None:
+        return OPPOSITES.get(shown)
+
+
+class MarkArtery(KindTool):
+    name = "artery"
+    kind: ClassVar[Mark] = Mark.ARTERY
+
+    def kind_for(self, shown: Mark) -> Mark:
+        return self.kind
 
 
 class MarkVein(MarkArtery):
@@ -67,44 +101,5 @@ class MarkVein(MarkArtery):
     kind = Mark.VEIN
 
 
-class PlaceDisc(Tool):
-    """Drag the disc to move it and its rim to resize it. A click elsewhere puts it there."""
-
-    name = "disc"
-    measures = True
-    _held: Disc | None = None
-
-    def press(self, pointer: Pointer) -> Response:
-        disc, (x, y) = pointer.annotation.disc, pointer.point.tolist()
-        self._held, self._from, self._resizing = None, pointer.point, False
-        if pointer.inverse:
-            return Response(disc=Disc())
-        if not disc:
-            disc = Disc(x, y, USUAL_DISC * pointer.scale, USUAL_DISC * pointer.scale)
-        elif np.hypot(*(disc.outline() - pointer.point).T).min() < max(
-            pointer.snap, disc.diameter / 10
-        ):
-            self._resizing = bool(disc.distances(pointer.point) > 0.25)
-        elif disc.distances(pointer.point) > 0.5:
-            disc = disc._replace(x=x, y=y)
-        self._held = disc
-        return self.drag(pointer)
-
-    def drag(self, pointer: Pointer) -> Response:
-        self.lines = [] if self._held is None else [self._dragged(pointer).outline()]
-        return Response()
-
-    def release(self, pointer: Pointer) -> Response:
-        disc = None if self._held is None else self._dragged(pointer)
-        self._held, self.lines = None, []
-        return Response(disc=disc)
-
-    def _dragged(self, pointer: Pointer) -> Disc:
-        disc, size = self._held, pointer.annotation.shape[::-1]
-        assert disc
-        if not self._resizing:
-            x, y = np.clip(disc.centre + (pointer.point - self._from), 0, size).tolist()
-            return disc._replace(x=x, y=y)
-        wanted = disc.distances(pointer.point) / disc.distances(self._from)
-        factor = float(np.clip(wanted, 10 / disc.diameter, max(size) / disc.diameter))
-        return disc._replace(width=disc.width * factor, height=disc.height * factor)
+def _shown(pointer: Pointer) -> Levels:
+    return pointer.annotation.marks if pointer.kinds is None else pointer.kinds

@@ -1,189 +1,120 @@
-"""Hand the pointer to the chosen tool, and show its cursor and preview."""
+"""Hand the pointer to the tool in hand, and show its cursor and preview."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import (
+    QCursor,
     QFocusEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
-    QPen,
-    QPolygonF,
+    QPainterPath,
     QResizeEvent,
+    QSinglePointEvent,
+    QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QToolTip
 
-from vesselgui.anatomy.vessels import Vessels
 from vesselgui.annotation.edits import Patch
-from vesselgui.annotation.tools import Pointer, Response, Tool
-from vesselgui.annotation.tools.measuring import Inspect
-from vesselgui.gui.canvas.figures import Line, draw_lines
-from vesselgui.gui.canvas.view import ImageView
-from vesselgui.gui.session import OpenImage
-from vesselgui.gui.theme import colour
-from vesselgui.imaging.geometry import Box, Floats
+from vesselgui.gui.canvas.figures import Figures, Line, draw_lines, draw_ring
+from vesselgui.gui.canvas.image_view import NOTCH, ImageView
+from vesselgui.gui.canvas.measured_figures import figures_of
+from vesselgui.gui.state.editing import Hand
+from vesselgui.gui.state.project_state import ProjectState
+from vesselgui.gui.state.viewport import Circle
+from vesselgui.imaging.geometry import Box
 
 SNAP = 8  # logical pixels by which a click may miss
+MOST_AREAS = 8
 HIDE_KEY = Qt.Key.Key_H
-Button = Qt.MouseButton
+Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
 
 
 class Canvas(ImageView):
-    refused = Signal(str)
-    escaped = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, state: ProjectState) -> None:
+        super().__init__(state.session, state.viewer)
+        self._state, self._editing = state, state.editing
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        self.tool: Tool | None = None  # None pans
-        self.spotlight: tuple[Floats, float] | None = None  # a point and a radius to ring
-        self.vessels: Vessels | None = None
-        self.lines: list[Line] = []
-        self._position: Floats | None = None
-        self._marked: Box | None = None
-        self._button = Button.NoButton  # the one that holds a gesture
-        self._inverse = False
+        self.figures = Figures([])
+        self._previews: dict[int, Patch] = {}  # those that are painted, by identity
+        self._lines: list[Box] = []  # around the tool's lines, in the photograph
+        self._ring: list[Box] = []  # around its cursor, on the screen
+        self._button = Button.NoButton  # the one that began the gesture
         self._pan_from: QPoint | None = None
         self._space_held = False
+        self._turned = 0  # the wheel's angle that has not yet made a whole notch
+        state.editing.tool_changed.connect(self._update_cursor)
+        state.editing.gesture_changed.connect(self._update_marks)
+        state.inspection.changed.connect(self._update_figures)
+        state.inspection.pointed_at.connect(self._show_tip)
+        state.vessel_tour.changed.connect(self._update_figures)
+        state.doubt_tour.changed.connect(self._repaint_all)
+        state.viewer.focus_wanted.connect(self._take_focus)
         self._update_cursor()
 
-    @property
-    def preview(self) -> Patch | None:
-        return self.tool.preview if self.tool else None
-
-    def set_tool(self, tool: Tool | None) -> None:
-        self.end_gesture()
-        self.tool = tool
-        self._update_cursor()
-        self.hover()
-
-    def set_image(self, image: OpenImage | None, message: str = "") -> None:
-        if image is not self.image:
-            self.end_gesture()
-        super().set_image(image, message)
-
-    def fit(self) -> None:
-        self.spotlight = self.bare
-        super().fit()
-
-    def set_lines(self, lines: list[Line]) -> None:
-        if lines or self.lines:
-            self.lines = lines
-            self.update()
-
-    def end_gesture(self) -> None:
-        """Keep what a stroke has painted so far, and ignore the rest of it."""
-        if self.tool:
-            if self.image:
-                self.image.annotation.finish_stroke(self.tool.name)
-            self.tool.reset()
-        self._button = Button.NoButton
-        self._update_marks()
-
-    def hover(self) -> None:
-        if self.tool and self._button == Button.NoButton:
-            self.tool.preview, self.tool.lines = None, []
-            if self._position is not None and self._pan_from is None and not self._obstacle():
-                modifiers = QApplication.keyboardModifiers()
-                self.tool.hover(self._pointer(bool(modifiers & Qt.KeyboardModifier.ShiftModifier)))
-        self._update_marks()
-
-    def _obstacle(self) -> str:
-        if not (self.image and self.image.annotation.start):
-            return "There is no mask to correct yet."
-        if self.tool and self.tool.needs_model and not self.image.guide:
-            return "This tool follows the model, which has no answer to show for this image."
-        if self.tool and self.tool.needs_vessels and not self.vessels:
-            return "The vessels are still being measured."
-        return "" if isinstance(self.tool, Inspect) else self.image.annotation.refusal
-
-    def _pointer(self, inverse: bool) -> Pointer:
-        assert self.image and self._position is not None
-        snap = SNAP * self.devicePixelRatioF() / self.view.zoom
-        point = self.view.to_photograph(self._position)
-        alone = bool(QApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier)
-        annotation, guide = self.image.annotation, self.image.guide
-        return Pointer(point, annotation, guide, inverse, max(snap, 1), self.vessels, alone)
-
-    def _send(self, step: Callable[[Pointer], Response]) -> None:
-        assert self.image and self.tool
-        if self._obstacle():  # the model was switched in mid-stroke
-            self.end_gesture()
-            return
-        step(self._pointer(self._inverse)).apply(self.image.annotation, self.tool.name)
-        self._update_marks()
+    def _hand(self, event: QSinglePointEvent) -> Hand:
+        shift = bool(event.modifiers() & Modifier.ShiftModifier)
+        return Hand(
+            position=self.on_screen(event.position()),
+            snap=SNAP * self.devicePixelRatioF(),
+            inverse=shift or event.button() == Button.RightButton,
+            alone=bool(event.modifiers() & Modifier.ControlModifier),
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._position = self.on_screen(event.position())
-        if self._button != Button.NoButton:
+        editing, hand = self._editing, self._hand(event)
+        if editing.is_drawing:
             return
-        beside_vessels = isinstance(self.tool, Inspect) and not (
-            self.vessels and self.tool.under(self._pointer(False))
-        )
-        if (
-            event.button() == Button.MiddleButton
-            or self._space_held
-            or not self.tool
-            or beside_vessels
-        ):
+        pans = event.button() == Button.MiddleButton or self._space_held
+        if pans or not editing.takes_press(hand):
             self._pan_from = event.position().toPoint()
             self._update_cursor()
-            self.hover()
-        elif obstacle := self._obstacle():
-            self.refused.emit(obstacle)
+            editing.move(None)
         elif event.button() in (Button.LeftButton, Button.RightButton):
-            shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-            self._button, self._inverse = (
-                event.button(),
-                shift or event.button() == Button.RightButton,
-            )
-            self._send(self.tool.press)
+            self._button = event.button()
+            editing.press(hand)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._position = self.on_screen(event.position())
-        if self._pan_from is not None:
-            shift, self._pan_from = (
-                event.position().toPoint() - self._pan_from,
-                event.position().toPoint(),
-            )
-            self.pan_by(shift.x(), shift.y())
-        elif self.tool and self._button != Button.NoButton:
-            self._send(self.tool.drag)
+        if self._pan_from is None:
+            self._editing.move(self._hand(event))
         else:
-            self.hover()
+            last, self._pan_from = self._pan_from, event.position().toPoint()
+            self.viewer.pan_by(self.on_screen(QPointF(self._pan_from - last)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        moved = (
-            self._position is not None
-            and (self._position != self.on_screen(event.position())).any()
-        )
-        self._position = self.on_screen(event.position())
-        if self.tool and event.button() == self._button:
-            if moved:
-                self._send(self.tool.drag)
-            self._button = Button.NoButton
-            self._send(self.tool.release)
+        if self._editing.is_drawing:
+            if event.button() == self._button:
+                self._editing.release(self._hand(event))
         elif self._pan_from is not None:
             self._pan_from = None
             self._update_cursor()
+            self._editing.move(self._hand(event)._replace(inverse=False))
             self.update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A touch pad sends parts of a notch, which a tool gets once they add up."""
+        hand, turned = self._hand(event), self._turned + event.angleDelta().y()
+        notches = int(turned / NOTCH)
+        if not hand.alone and self._editing.turn_wheel(hand, notches):
+            self._turned = turned - notches * NOTCH
+        else:
+            self._turned = 0
+            super().wheelEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         # A notice has moved the picture under the pointer, and going on would draw a stray line.
-        if self._button != Button.NoButton:
-            self.end_gesture()
+        if self._editing.is_drawing:
+            self._editing.end_gesture()
         super().resizeEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
-        if self._button == Button.NoButton:
-            self._position = None
-            self.hover()
+        self._editing.move(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._on_key(event, held=True)
@@ -194,74 +125,102 @@ class Canvas(ImageView):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         """The release of a key or button may now go elsewhere."""
         self._space_held, self._pan_from = False, None
-        self.hide_overlay(False)
-        self.end_gesture()
+        self.viewer.hide_overlay(False)
+        if self._editing.is_drawing:
+            self._editing.end_gesture()
         self._update_cursor()
 
     def _on_key(self, event: QKeyEvent, held: bool) -> None:
         if event.isAutoRepeat():
             return
         if event.key() == HIDE_KEY:
-            self.hide_overlay(held)
+            self.viewer.hide_overlay(held)
         elif event.key() == Qt.Key.Key_Space:
             self._space_held = held
             self._update_cursor()
-        elif event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return) and held:
-            self.end_gesture()
-            self.escaped.emit()
+        elif held and event.key() == Qt.Key.Key_Escape:
+            self._editing.escape()
+        elif held and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._editing.confirm()
         else:
             event.ignore()
+
+    def _take_focus(self) -> None:
+        self.setFocus()
+
+    def _show_tip(self, text: str) -> None:
+        QToolTip.showText(QCursor.pos(), text)
 
     def _update_cursor(self) -> None:
         if self._pan_from is not None:
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
+        elif self._space_held or not self._editing.tool:
+            self.setCursor(Qt.CursorShape.OpenHandCursor)
         else:
-            pans = self._space_held or not self.tool
-            self.setCursor(Qt.CursorShape.OpenHandCursor if pans else Qt.CursorShape.CrossCursor)
+            self.setCursor(Qt.CursorShape.CrossCursor)
 
-    def _tip(self) -> tuple[Floats, float] | None:
-        """The cursor's ring on the screen: its centre and radius."""
-        if (
-            self.tool
-            and self.tool.cursor_diameter
-            and self._position is not None
-            and self._pan_from is None
-        ):
-            return self._position, self.tool.cursor_diameter * self.view.zoom / 2
+    def _update_figures(self) -> None:
+        lines = figures_of(self._state)
+        if lines or self.figures.lines:
+            self.figures = Figures(lines)
+            self.update()
+
+    def _tip(self) -> Circle | None:
+        """The cursor's ring on the screen."""
+        tool, hand = self._editing.tool, self._editing.hand
+        if tool and tool.cursor_diameter and hand:
+            return Circle(hand.position, tool.cursor_diameter * self.viewer.view.zoom / 2)
         return None
 
     def _update_marks(self) -> None:
-        boxes = [self.view.on_screen(self.preview.box)] if self.preview else []
-        if tip := self._tip():
-            boxes.append(Box.around([tip[0]]).grown(int(tip[1])))
-        if self.tool and (points := [*self.tool.path, *self.tool.lines]):
-            boxes.append(Box.around(self.view.to_screen(np.vstack(points))).grown(10))
-        previous, self._marked = self._marked, None
-        for box in boxes:
-            self._marked = box.grown(6).union(self._marked or box)
-        for area in filter(None, (previous, self._marked)):
-            self.update_area(area)
+        """Repaint only what has come or gone: Tidy shows hundreds of patches that stay."""
+        tool, view = self._editing.tool, self.viewer.view
+        previews = {id(patch): patch for patch in tool.previews} if tool else {}
+        changed = previews.keys() ^ self._previews.keys()
+        boxes = [patch.box for key, patch in (previews | self._previews).items() if key in changed]
+        points = [*tool.path, *tool.lines] if tool else []
+        lines = [Box.around(np.vstack(points))] if points else []
+        tip = self._tip()
+        ring = [Box.around([tip.centre]).grown(int(tip.radius))] if tip else []
+        areas = [view.on_screen(box).grown(10) for box in (*lines, *self._lines)]
+        areas += [view.on_screen(box) for box in boxes] + ring + self._ring
+        if len(areas) > MOST_AREAS:
+            areas = [reduce(Box.union, areas)]
+        for area in areas:
+            self.update_area(area.grown(6))
+        self._previews, self._lines, self._ring = previews, lines, ring
+
+    def _on_screen(self, circle: Circle) -> Circle:
+        view = self.viewer.view
+        return Circle(view.to_screen(circle.centre), circle.radius * view.zoom)
+
+    def draw_scene(self, painter: QPainter, area: Box) -> None:
+        view, tool = self.viewer.view, self._editing.tool
+        super().draw_scene(painter, area)
+        if tool and not self.viewer.overlay_hidden:
+            self.scene.draw_previews(painter, view, area, tool.previews)
+        if bare := self._state.vessel_tour.spotlight:
+            (centre, radius), circle = self._on_screen(bare), QPainterPath()
+            circle.addEllipse(QPointF(*centre), radius, radius)
+            painter.setClipPath(circle)
+            self.scene.draw(painter, view, area, overlay=False)
+            painter.setClipping(False)
 
     def draw_marks(self, painter: QPainter) -> None:
-        ratio = self.devicePixelRatioF()
-        rings = [tip] if (tip := self._tip()) else []
-        if self.spotlight and (self.lines or not self.overlay_hidden):
-            rings.append(
-                (self.view.to_screen(self.spotlight[0]), self.spotlight[1] * self.view.zoom)
-            )
-        path = self.view.to_screen(np.reshape(self.tool.path if self.tool else [], (-1, 2)))
-        if len(path) == 1:
-            rings.append((path[0], 4 * ratio))
+        state, view, ratio = self._state, self.viewer.view, self.devicePixelRatioF()
+        tool, spotlight = self._editing.tool, state.vessel_tour.spotlight
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if not self.overlay_hidden:
-            pointed = [
-                Line(points, "accent", 2) for points in (self.tool.lines if self.tool else [])
-            ]
-            draw_lines(painter, self.view, self.lines + pointed, ratio)
-        # Light on dark, so that a mark shows on any part of a photograph.
-        for tint, width in (("#a0000000", 3), ("#ffffff", 1)) if rings or len(path) else ():
-            painter.setPen(QPen(colour(tint), width * ratio))
-            for centre, radius in rings:
-                painter.drawEllipse(QPointF(*centre), radius, radius)
-            if len(path) > 1:
-                painter.drawPolygon(QPolygonF([QPointF(*point) for point in path]))
+        if not self.viewer.overlay_hidden:
+            spotlight = spotlight or state.doubt_tour.spotlight
+            self.figures.draw(painter, view, ratio)
+            pointed = [Line(points, "accent", 2) for points in (tool.lines if tool else [])]
+            draw_lines(painter, view, pointed, ratio)
+        if spotlight:
+            draw_ring(painter, self._on_screen(spotlight), ratio)
+        if tip := self._tip():
+            draw_ring(painter, tip, ratio)
+        if tool and len(tool.path) == 1:
+            draw_ring(painter, Circle(view.to_screen(tool.path[0]), 4 * ratio), ratio)
+        elif tool and tool.path:
+            path = [*tool.path, tool.path[0]] if tool.loop else tool.path
+            draw_lines(painter, view, [Line(np.array(path))], ratio)

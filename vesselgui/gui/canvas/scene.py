@@ -11,8 +11,8 @@ import numpy as np
 from PySide6.QtGui import QImage, QPainter
 
 from vesselgui.annotation.edits import Correction, Patch
-from vesselgui.gui.canvas.overlays import Colour, Layer, colour_table
-from vesselgui.gui.canvas.viewport import Viewport
+from vesselgui.gui.state.overlays import Colour, Layer, colour_table
+from vesselgui.gui.state.viewport import Viewport
 from vesselgui.imaging.geometry import RGB, Box, Levels, as_bytes, halved
 from vesselgui.imaging.shapes import placed
 
@@ -24,13 +24,6 @@ PREVIEW_COLOURS: dict[Correction, tuple[Colour, float]] = {
 CRISP_FROM = 2  # from this zoom on, a mask shows its true pixels
 
 
-def pyramid(pixels: RGB) -> list[RGB]:
-    sizes = [pixels]
-    while min(sizes[-1].shape[:2]) >= 2 and max(sizes[-1].shape[:2]) > 128:
-        sizes.append(halved(sizes[-1]))
-    return sizes
-
-
 class Scene:
     def __init__(self) -> None:
         self.opacity = 0.85
@@ -38,10 +31,6 @@ class Scene:
         self._layers: list[Layer] = []
         self._reduced: dict[int, list[Levels]] = {}  # each layer, by the number of halvings
         self._backdrop: tuple[Viewport, Box, Levels] | None = None
-
-    @property
-    def layers(self) -> list[Layer]:
-        return self._layers
 
     def set_photograph(self, sizes: list[RGB]) -> None:
         if sizes is not self._sizes:
@@ -58,10 +47,8 @@ class Scene:
                 if not part.is_empty:
                     target[part.slices] = _reduce(layer.values, part, halvings)
 
-    def draw(
-        self, painter: QPainter, view: Viewport, area: Box, overlay: bool, preview: Patch | None
-    ) -> None:
-        halvings = min(view.halvings, len(self._sizes) - 1)
+    def draw(self, painter: QPainter, view: Viewport, area: Box, overlay: bool) -> None:
+        halvings = self._halvings(view)
         self._draw_photograph(painter, view, area, halvings)
         if not overlay:
             return
@@ -72,8 +59,9 @@ class Scene:
                 grown = cv2.dilate(values, np.ones((2 * reach + 1,) * 2, np.uint8))
                 values = cv2.subtract(grown, values)[reach:-reach, reach:-reach]
             _draw_values(painter, area, values, colour_table(layer.colour, self.opacity))
-        if preview:
-            self._draw_preview(painter, view, area, halvings, preview)
+
+    def _halvings(self, view: Viewport) -> int:
+        return min(view.halvings, len(self._sizes) - 1)
 
     def _draw_photograph(self, painter: QPainter, view: Viewport, area: Box, halvings: int) -> None:
         kept = self._backdrop
@@ -99,9 +87,17 @@ class Scene:
             ]
         return self._reduced[halvings]
 
-    def _draw_preview(
-        self, painter: QPainter, view: Viewport, area: Box, halvings: int, patch: Patch
+    def draw_previews(
+        self, painter: QPainter, view: Viewport, area: Box, patches: list[Patch]
     ) -> None:
+        if patches:
+            shown = view.in_photograph(area).grown(2 << view.halvings)
+            for patch in patches:
+                if not patch.box.overlap(shown).is_empty:
+                    self._draw_preview(painter, view, area, patch)
+
+    def _draw_preview(self, painter: QPainter, view: Viewport, area: Box, patch: Patch) -> None:
+        halvings = self._halvings(view)
         blocks = _in_blocks(patch.box, halvings).grown(1)
         area = area.overlap(view.on_screen(patch.box).grown(2))
         if not area.is_empty:

@@ -4,7 +4,7 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QDialog, QLineEdit, QPushButton, QWidget
 
 from vesselgui.errors import VesselError
-from vesselgui.gui.widgets import Part, button, column, row
+from vesselgui.gui.widgets.builders import Part, button, column, row
 
 
 class NumberField(QLineEdit):

@@ -3,35 +3,26 @@
 from __future__ import annotations
 
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from vesselgui.gui.dialogs.forms import ask
-from vesselgui.gui.widgets import Part, column, label, row, tell
-
-if TYPE_CHECKING:
-    from vesselgui.gui.commands import Command
+from vesselgui.gui.widgets.builders import Part, column, label, row, tell
 
 HELD = [
     ("Hide the overlay", "Hold H"),
     ("Pan with any tool", "Space or middle button"),
     ("Zoom about the cursor", "Wheel"),
     ("Erase or trim", "Shift or right button"),
-    ("End a trace", "Esc"),
+    ("Apply a preview", "Enter"),
+    ("End a trace or a preview", "Esc"),
 ]
-COLUMNS = [["Edit"], ["Review", "View"], ["Pointer", "Measure", "File", "Model", "Help"]]
+COLUMNS = [["Edit", "Model"], ["Review", "View", "Pointer"], ["Measure", "File", "Help"]]
 
 
-def show_shortcuts(parent: QWidget, menus: dict[str, list[Command | None]]) -> None:
-    def keys(command: Command) -> str:
-        return QKeySequence(command.keys[0]).toString(QKeySequence.SequenceFormat.NativeText)
-
-    groups = {"Pointer": HELD} | {
-        title.replace("&", ""): [(c.label.rstrip("…"), keys(c)) for c in commands if c and c.keys]
-        for title, commands in menus.items()
-    }
+def show_shortcuts(parent: QWidget, menus: dict[str, list[tuple[str, str]]]) -> None:
+    """Each menu's commands, as what they do and their key."""
+    groups = {"Pointer": HELD} | menus
     columns = []
     for titles in COLUMNS:
         parts: list[Part] = []

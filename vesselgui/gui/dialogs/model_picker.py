@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QTextCursor, QTextTable
 from PySide6.QtWidgets import QPushButton, QScrollArea, QTextBrowser, QWidget
 
 from vesselgui.gui.dialogs.forms import ask
-from vesselgui.gui.theme import colour
-from vesselgui.gui.widgets import Part, button, column, holding, label, row, rule, yielding
+from vesselgui.gui.state.project_state import ProjectState
+from vesselgui.gui.widgets.builders import Part, button, column, holding, label, row, rule, yielding
+from vesselgui.gui.widgets.theme import colour
 from vesselgui.inference.cards import card_of, title_of
 from vesselgui.inference.model_file import shipped_models
 from vesselgui.project.project import Project
 from vesselgui.project.records import ModelVersion
 from vesselgui.project.rules import LOCKED
-
-if TYPE_CHECKING:
-    from vesselgui.gui.workspace import Workspace
 
 
 def model_choices(project: Project) -> dict[str, str]:
@@ -28,8 +25,8 @@ def model_choices(project: Project) -> dict[str, str]:
     return {title_of(name): name for name in shipped_models()} | held
 
 
-def show_models(workspace: Workspace) -> None:
-    project, session = workspace.project, workspace.session
+def show_models(window: QWidget, state: ProjectState) -> None:
+    project, session = state.project, state.session
     buttons: dict[str, QPushButton] = {}
 
     def use(key: str) -> None:
@@ -70,7 +67,7 @@ def show_models(workspace: Workspace) -> None:
         if project.settings.locked
         else "Images that you have edited or approved keep their masks."
     )
-    ask(workspace, "Models", listing, label(note, "quiet"), accept="Close", cancel=False)
+    ask(window, "Models", listing, label(note, "quiet"), accept="Close", cancel=False)
 
 
 def _fitting(widget: QWidget, width: int, height: int) -> QSize:

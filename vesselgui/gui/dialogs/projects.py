@@ -1,108 +1,184 @@
-"""Open, start and move projects, and remember which were used."""
+"""Open, start, move, recover and close projects."""
 
 from __future__ import annotations
 
-import hashlib
 import re
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, QStandardPaths
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QRadioButton, QWidget
 
-from vesselgui.errors import VesselError
+from vesselgui.errors import DamagedProjectError, VesselError
 from vesselgui.gui.dialogs.forms import ask
-from vesselgui.gui.widgets import label
+from vesselgui.gui.dialogs.progress import wait_for
+from vesselgui.gui.state import preferences
+from vesselgui.gui.state.app_state import AppState
+from vesselgui.gui.state.project_state import ProjectState
+from vesselgui.gui.widgets.builders import column, label, tell
 from vesselgui.io.sample import write_sample
-from vesselgui.project.linking import SUFFIX
+from vesselgui.project.linking import SUFFIX, ProjectFile, default_project_file, projects_in
 from vesselgui.project.project import Project
-
-if TYPE_CHECKING:
-    from vesselgui.gui.window import Window
+from vesselgui.project.storage.recovery import recover
 
 PROJECT_FILES = f"VesselGUI projects (*{SUFFIX})"
+ELSEWHERE, DISCARD, STAY = "Keep the project elsewhere…", "Discard the changes", "Stay"
+RECOVER = "Recover what can be read"
 
 
-def _preferences() -> QSettings:
-    return QSettings(
-        QSettings.Format.IniFormat, QSettings.Scope.UserScope, "VesselGUI", "VesselGUI"
-    )
+def open_folder(window: QWidget, app: AppState) -> None:
+    if folder := QFileDialog.getExistingDirectory(window, "Open a folder of fundus photographs"):
+        open_path(window, app, Path(folder))
 
 
-def _key(folder: Path) -> str:
-    return f"project-files/{hashlib.sha256(bytes(folder.absolute())).hexdigest()}"
+def open_project(window: QWidget, app: AppState) -> None:
+    here = str(app.current.project.folder) if app.current else ""
+    if file := QFileDialog.getOpenFileName(window, "Open a project", here, PROJECT_FILES)[0]:
+        open_path(window, app, Path(file))
 
 
-def remember_opened(path: Path, project_file: Path | None) -> None:
-    preferences = _preferences()
-    preferences.setValue(
-        "last/path",
-        str((path.parent if path.is_file() and path.suffix != SUFFIX else path).absolute()),
-    )
-    preferences.setValue("last/project", str(project_file.absolute()) if project_file else "")
-
-
-def last_opened() -> tuple[Path, Path | None] | None:
-    path, file = (str(_preferences().value(key, "")) for key in ("last/path", "last/project"))
-    return (Path(path), Path(file) if file else None) if path else None
-
-
-def remembered_file(path: Path) -> Path | None:
-    """Where the reader chose to keep the project of a folder that cannot be written to."""
-    files = (
-        str(_preferences().value(_key(folder), "")) for folder in (path, *path.absolute().parents)
-    )
-    return next((Path(file) for file in files if file and Path(file).exists()), None)
-
-
-def open_folder(main: Window) -> None:
-    if folder := QFileDialog.getExistingDirectory(main, "Open a folder of fundus photographs"):
-        main.open(Path(folder))
-
-
-def open_project(main: Window) -> None:
-    here = str(main.workspace.project.folder) if main.workspace else ""
-    if file := QFileDialog.getOpenFileName(main, "Open a project", here, PROJECT_FILES)[0]:
-        main.open(Path(file))
-
-
-def open_sample(main: Window) -> None:
+def open_sample(window: QWidget, app: AppState) -> None:
     data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
-    main.open(write_sample(Path(data) / "Sample").parent)
+    open_path(window, app, write_sample(Path(data) / "Sample").parent)
 
 
-def new_project(main: Window) -> None:
-    assert main.workspace
-    folder = main.workspace.project.folder
-    name, blind = (
-        QLineEdit(placeholderText="The reader's name"),
-        QCheckBox("Start from blank masks, with the model hidden"),
+def open_last(window: QWidget, app: AppState) -> None:
+    if last := preferences.last_opened():
+        open_path(window, app, *last)
+
+
+def new_project(window: QWidget, app: AppState) -> None:
+    if app.current:
+        _start_project(window, app, app.current.project.folder)
+
+
+def open_path(window: QWidget, app: AppState, path: Path, file: Path | None = None) -> None:
+    """Open a folder, a photograph or a project file, in place of the project that is open."""
+    try:
+        if file or path.suffix.lower() == SUFFIX:
+            _open(window, app, path, file)
+        else:
+            _open_whose(window, app, path)
+    except DamagedProjectError as error:
+        if tell(window, "Damaged project", str(error), choices=[RECOVER, "Cancel"]) == RECOVER:
+            _recover(window, app, error.path, path)
+    except VesselError as error:
+        app.messages.notify("refusal", str(error))
+
+
+def recover_open_project(window: QWidget, app: AppState) -> None:
+    if state := app.current:
+        _recover(window, app, state.project.store.path, state.project.scope)
+
+
+def close_project(window: QWidget, app: AppState) -> bool:
+    """Whether it is closed: its work is saved, or the reader has given that up."""
+    state = app.current
+    if state and (state.session.is_lent or not _secure(window, state)):
+        return False
+    app.close_project()
+    return True
+
+
+def keep_elsewhere(window: QWidget, state: ProjectState) -> None:
+    project = state.project
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    proposal = str(Path(documents) / f"{project.folder.name}{SUFFIX}")
+    chosen, _ = QFileDialog.getSaveFileName(window, "Keep the project in", proposal, PROJECT_FILES)
+    if chosen:
+        file = Path(chosen if chosen.endswith(SUFFIX) else chosen + SUFFIX)
+        project.move_file(file)
+        preferences.remember_project_file(project.folder, file)
+        preferences.remember_opened(project.folder, file)
+
+
+def _open(
+    window: QWidget, app: AppState, path: Path, file: Path | None, **settings: object
+) -> None:
+    if not close_project(window, app):
+        return
+    project = wait_for(window, "Opening", partial(Project, path, file), Project.close)
+    try:
+        project.configure(**settings)
+        project.analysis_settings()  # a model that cannot be read shows up now
+    except VesselError:
+        project.store.close(discard=True)
+        raise
+    app.take_project(project, path.absolute())
+    preferences.remember_opened(path, file)
+
+
+def _open_whose(window: QWidget, app: AppState, path: Path) -> None:
+    """The shared project shows the model's masks, which would unblind a returning grader."""
+    folder = path if path.is_dir() else path.parent
+    found = wait_for(window, "Opening", partial(projects_in, folder))
+    readers = [entry for entry in found if not entry.is_default]
+    shared = preferences.remembered_project_file(path)
+    if not readers:
+        _open(window, app, path, shared)
+        return
+    choices = {QRadioButton(_describe(entry)): entry.path for entry in readers}
+    choices[QRadioButton("The shared project, which shows the model's masks")] = (
+        shared or default_project_file(folder)
     )
+    new = QRadioButton("A new project for another reader…")
+    last = (preferences.last_opened() or (None, None))[1]
+    next((b for b, file in choices.items() if file == last), next(iter(choices))).setChecked(True)
+    words = label(f"{folder.name} holds projects of their own for readers. Whose is to be opened?")
+    if not ask(window, "Whose project?", words, column(*choices, new, spacing=10), accept="Open"):
+        return
+    if new.isChecked():
+        _start_project(window, app, folder)
+    else:
+        _open(window, app, path, next(file for b, file in choices.items() if b.isChecked()))
+
+
+def _describe(entry: ProjectFile) -> str:
+    text = f"{entry.reader} ({entry.path.name})" if entry.reader else entry.path.name
+    return (f"{text}, blind" if entry.blind else text).replace("&", "&&")
+
+
+def _start_project(window: QWidget, app: AppState, folder: Path) -> None:
+    name = QLineEdit(placeholderText="The reader's name")
+    blind = QCheckBox("Start from blank masks, with the model hidden")
     words = label(
         "Each reader works in a project file of their own, and sees nobody else's work.", wrap=True
     )
-    if not (ask(main, "New project", words, name, blind, accept="Start") and name.text().strip()):
+    if not (ask(window, "New project", words, name, blind, accept="Start") and name.text().strip()):
         return
-    reader, hidden = name.text().strip(), blind.isChecked()
+    reader = name.text().strip()
     file = folder / (re.sub(r"[^\w -]", "_", reader) + SUFFIX)
     if file.exists():
         raise VesselError(
             f"{file.name} exists already. Open it from the File menu, or choose another name."
         )
-    main.open(folder, file)
-    if main.workspace and main.workspace.project.store.path == file:
-        main.workspace.project.configure(reader=reader, blind=hidden)
-        main.workspace.review.reader.setText(reader)
-        main.workspace.session.reload_settings()
+    _open(window, app, folder, file, reader=reader, blind=blind.isChecked())
 
 
-def keep_elsewhere(main: Window, project: Project) -> None:
-    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    proposal = str(Path(documents) / f"{project.folder.name}{SUFFIX}")
-    if chosen := QFileDialog.getSaveFileName(main, "Keep the project in", proposal, PROJECT_FILES)[
-        0
-    ]:
-        file = Path(chosen if chosen.endswith(SUFFIX) else chosen + SUFFIX)
-        project.move_file(file)
-        _preferences().setValue(_key(project.folder), str(file))
-        remember_opened(project.folder, file)
+def _recover(window: QWidget, app: AppState, damaged: Path, path: Path) -> None:
+    if not close_project(window, app):
+        return
+    try:
+        recovery = wait_for(window, "Recovering", partial(recover, damaged))
+        _open(window, app, recovery.path if path == damaged else path, recovery.path)
+        app.messages.notify("recovery", recovery.summary)
+    except VesselError as error:
+        app.messages.notify("refusal", str(error))
+
+
+def _secure(window: QWidget, state: ProjectState) -> bool:
+    state.settle()
+    while True:
+        try:
+            state.project.store.flush()
+        except VesselError as error:
+            text = f"{error}\n\nYour latest changes are not saved."
+        else:
+            return True
+        choice = tell(window, "Unsaved work", text, choices=[ELSEWHERE, DISCARD, STAY])
+        if choice != ELSEWHERE:
+            return choice == DISCARD
+        try:
+            keep_elsewhere(window, state)
+        except VesselError as error:
+            tell(window, "Unsaved work", str(error))

@@ -1,51 +1,33 @@
 """How the overlay and the photograph are shown."""
 
-from collections.abc import Callable
-from functools import partial
-
 from PySide6.QtWidgets import QWidget
 
-from vesselgui.gui.canvas.canvas import Canvas
-from vesselgui.gui.canvas.overlays import MODES
-from vesselgui.gui.canvas.view import LOOKS
-from vesselgui.gui.widgets import button, column, label, row, slider
-
-
-class Choices(QWidget):
-    """A row of buttons of which one is down."""
-
-    def __init__(
-        self, labels: dict[str, str], choose: Callable[[str], None], look: str = "choice"
-    ) -> None:
-        super().__init__()
-        self.buttons = {
-            key: button(text, partial(choose, key), look) for key, text in labels.items()
-        }
-        for choice in self.buttons.values():
-            choice.setCheckable(True)
-            choice.setAutoExclusive(True)
-        self.setLayout(row(*self.buttons.values(), spacing=4))
-        next(iter(self.buttons.values())).setChecked(True)
-
-    @property
-    def chosen(self) -> str:
-        return next(key for key, choice in self.buttons.items() if choice.isChecked())
-
-    def choose(self, key: str) -> None:
-        if key != self.chosen:
-            self.buttons[key].click()
-
-    def advance(self) -> None:
-        keys = list(self.buttons)
-        self.choose(keys[(keys.index(self.chosen) + 1) % len(keys)])
+from vesselgui.gui.state.overlays import MEASURED_MODES, MODES
+from vesselgui.gui.state.viewer import LOOKS, Viewer
+from vesselgui.gui.widgets.builders import Part, column, label, row, set_quietly, slider
+from vesselgui.gui.widgets.choices import Choices
 
 
 class DisplayPanel(QWidget):
-    def __init__(self, canvas: Canvas) -> None:
+    """Each tab has overlays of its own."""
+
+    def __init__(self, viewer: Viewer, tab: str) -> None:
         super().__init__()
-        self.modes, self.looks = Choices(MODES, canvas.set_mode), Choices(LOOKS, canvas.set_look)
-        self.opacity = slider(0, 100, round(canvas.scene.opacity * 100), "Opacity")
-        self.opacity.valueChanged.connect(lambda percent: canvas.set_opacity(percent / 100))
-        heading = row(label("DISPLAY", "heading"), None, label("Hold H to hide", "quiet"))
-        opacity = row(label("Opacity", "quiet"), self.opacity, spacing=10)
-        self.setLayout(column(heading, self.modes, self.looks, opacity))
+        self._viewer, self._tab = viewer, tab
+        self.modes = Choices(MODES if tab == "review" else MEASURED_MODES, viewer.set_mode)
+        self.looks = Choices(LOOKS, viewer.set_look) if tab == "review" else None
+        self.opacity = slider(0, 100, 0, "Opacity")
+        self.opacity.valueChanged.connect(lambda percent: viewer.set_opacity(percent / 100))
+        parts: list[Part] = [self.modes]
+        if self.looks:
+            heading = row(label("DISPLAY", "heading"), None, label("Hold H to hide", "quiet"))
+            parts = [heading, self.modes, self.looks]
+        self.setLayout(column(*parts, row(label("Opacity", "quiet"), self.opacity, spacing=10)))
+        viewer.display_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.modes.show_chosen(self._viewer.modes[self._tab])
+        if self.looks:
+            self.looks.show_chosen(self._viewer.look)
+        set_quietly(self.opacity, round(self._viewer.opacity * 100))

@@ -1,113 +1,96 @@
 """The list of photographs, with its filters and the progress of the review."""
 
-from PySide6.QtCore import QModelIndex, QStringListModel, Qt
-from PySide6.QtWidgets import QComboBox, QLineEdit, QListView, QProgressBar, QWidget
+from PySide6.QtCore import QModelIndex, QPoint, QStringListModel, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QLineEdit, QListView, QProgressBar, QWidget
 
 from vesselgui.gui.panels.thumbnails import ThumbnailRows
-from vesselgui.gui.session import Session
-from vesselgui.gui.theme import icon
-from vesselgui.gui.widgets import column, label, row, yielding
-from vesselgui.project.records import STATES
+from vesselgui.gui.state.project_state import ProjectState
+from vesselgui.gui.state.selection import FILTERS
+from vesselgui.gui.widgets.builders import Picker, column, label, row, yielding
+from vesselgui.gui.widgets.theme import icon
 
-WIDTH = 224
+SCROLL_SETTLE_MS = 400
 
 
 class ImageList(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, state: ProjectState) -> None:
         super().__init__()
-        self._session, self._project = session, session.project
-        self.setFixedWidth(WIDTH)
+        self._state, self._selection = state, state.selection
         self.search = QLineEdit(placeholderText="Find by name", clearButtonEnabled=True)
         self.search.addAction(icon("magnify", "quiet"), QLineEdit.ActionPosition.LeadingPosition)
-        self.state, self.sorting = QComboBox(), QComboBox()
-        self.state.addItems(["All", *(state.capitalize() for state in STATES)])
-        self.sorting.addItems(["By name"] + ["By doubt"] * (not self._project.settings.blind))
-        for box, name in ((self.state, "Show these states"), (self.sorting, "Order")):
-            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            box.setToolTip(name)
+        self.filter = Picker(self._selection.set_filter, "Show these images")
+        self.sorting = Picker(self._selection.set_sorting, "Order")
         self.progress, self._bar = yielding(label(look="quiet")), QProgressBar()
 
-        self._names = QStringListModel(session.order, self)
+        self._names = QStringListModel(self._selection.order, self)
         self.view = QListView(uniformItemSizes=True)
         self.view.setObjectName("photographs")
+        self.view.setItemDelegate(ThumbnailRows(self.view, state))
         self.view.setModel(self._names)
-        self._rows = ThumbnailRows(self.view, self._project)
-        self.view.setItemDelegate(self._rows)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.view.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.view.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        title = yielding(label(self._project.scope.name, "name"))
-        head = column(
-            title, self.progress, self._bar, self.search, row(self.state, self.sorting), margin=10
-        )
+        title = yielding(label(state.project.scope.name, "name"))
+        choices = row(self.filter, self.sorting)
+        head = column(title, self.progress, self._bar, self.search, choices, margin=10)
         self.setLayout(column(head, self.view, spacing=0))
 
-        self.search.textChanged.connect(self._arrange)
-        self.state.currentIndexChanged.connect(self._arrange)
-        self.sorting.currentIndexChanged.connect(self._on_sorting)
+        self._scrolled = QTimer(self, singleShot=True, interval=SCROLL_SETTLE_MS)
+        self._scrolled.timeout.connect(self._report_rows)
+        self.view.verticalScrollBar().valueChanged.connect(lambda: self._scrolled.start())
+        self.search.textChanged.connect(self._selection.set_search)
         self.view.pressed.connect(self._on_pressed)
-        session.moved.connect(self._on_moved)
-        session.changed.connect(self._refresh)
-        session.prefetcher.doubt_known.connect(self._on_doubt)
-
-    def stop(self) -> None:
-        self._rows.worker.stop()
-        self._session.prefetcher.doubt_known.disconnect(self._on_doubt)
-
-    def _arrange(self) -> None:
-        session, project = self._session, self._project
-        text, state = self.search.text().casefold(), self.state.currentText().lower()
-        names = [
-            name
-            for name in project.names
-            if text in name.casefold() and state in ("all", project.record(name).state)
-        ]
-        if self.sorting.currentIndex():
-            names.sort(key=lambda name: -session.prefetcher.doubts.get(project.photograph(name), 0))
-        if names != session.order:
-            session.order = names
-            self._names.setStringList(names)
-            session.prefetch()
+        state.session.moved.connect(self._select)
+        state.session.changed.connect(self._refresh)
+        self._selection.order_changed.connect(self._on_order)
+        self._selection.progressed.connect(self._refresh)
+        self._refresh()
         self._select()
 
-    def _on_sorting(self) -> None:
-        names = self._project.names if self.sorting.currentIndex() else []
-        self._session.prefetcher.scan_doubt([self._project.photograph(name) for name in names])
-        self._on_doubt()
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The keys that the search box has no use for."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._selection.order:
+            self._state.open_image(self._selection.order[0])
+        elif event.key() == Qt.Key.Key_Escape:
+            self.search.clear()
+            self._state.viewer.focus_wanted.emit()
+        else:
+            event.ignore()
 
-    def _on_doubt(self) -> None:
-        if not self._session.prefetcher.unscanned:
-            self._arrange()
-        self._show_progress()
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._scrolled.start()
 
     def _on_pressed(self, index: QModelIndex) -> None:
-        if index.data() != self._session.name:
-            self._session.show(index.data())
+        self._state.open_image(index.data())
 
-    def _on_moved(self) -> None:
-        # An image that no longer passes the filter stays listed until the reader moves on.
-        self._arrange() if self.state.currentIndex() else self._select()
+    def _on_order(self) -> None:
+        self._names.setStringList(self._selection.order)
+        self._select()
+        self._scrolled.start()
+
+    def _report_rows(self) -> None:
+        first = max(0, self.view.indexAt(QPoint(1, 1)).row())
+        count = self.view.height() // max(1, self.view.sizeHintForRow(0)) + 2
+        self._selection.set_in_view(self._selection.order[first : first + count])
 
     def _select(self) -> None:
-        order, name = self._session.order, self._session.name
+        order, name = self._selection.order, self._state.session.name
         self.view.setCurrentIndex(self._names.index(order.index(name) if name in order else -1))
 
     def _refresh(self) -> None:
-        prefetcher = self._session.prefetcher
-        if self.sorting.currentIndex() and not (prefetcher.doubts or prefetcher.unscanned):
-            self._on_sorting()  # the model has changed
-        self._show_progress()
-        self.view.viewport().update()
-
-    def _show_progress(self) -> None:
-        states = self._project.count_states()
-        total = len(self._project.names) - states["excluded"]
-        text = f"{states['approved']} of {total} approved"
+        project, selection = self._state.project, self._selection
+        self.filter.show_choices(FILTERS, selection.filter)
+        self.sorting.show_choices(selection.sortings, selection.sorting)
+        states = project.count_states()
+        total = len(project.names) - states["excluded"]
+        text = f"{states['approved']:,} of {total:,} approved"
         if states["excluded"]:
-            text += f", {states['excluded']} excluded"
-        if left := self._session.prefetcher.unscanned:
-            text = f"Scoring doubt: {left} to go"
+            text += f", {states['excluded']:,} excluded"
+        if left := selection.still_to_score:
+            text = f"Looking at each: {left:,} to go"
         self.progress.setText(text)
         self._bar.setRange(0, max(total, 1))
         self._bar.setValue(states["approved"])
+        self.view.viewport().update()

@@ -4,19 +4,23 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from vesselgui.gui.canvas.overlays import Colour, Layer, colour_table
-from vesselgui.gui.theme import colour
+from vesselgui.gui.state.overlays import Colour, colour_table
+from vesselgui.gui.state.viewer import Viewer
+from vesselgui.gui.widgets.theme import colour
 
 SWATCH, SCALE, GAP = 12, 110, 6
 
 
 class Legend(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, viewer: Viewer) -> None:
         super().__init__()
         self.entries: list[tuple[str, Colour | None]] = []
+        self._viewer = viewer
+        viewer.layers_changed.connect(self._refresh)
+        self._refresh()
 
-    def show_layers(self, layers: list[Layer]) -> None:
-        entries = [(layer.label, layer.colour) for layer in layers]
+    def _refresh(self) -> None:
+        entries = [(layer.label, layer.colour) for layer in self._viewer.layers]
         if entries != self.entries:
             self.entries = entries
             self.updateGeometry()
@@ -26,12 +30,15 @@ class Legend(QWidget):
         """Texts, swatches and the heat scale (None), each with its width."""
         parts: list[tuple[str | Colour | None, int]] = []
         for text, tint in self.entries:
-            words = text, self.fontMetrics().horizontalAdvance(text) + GAP * bool(tint)
-            parts += [(tint, SWATCH), words] if tint else [words, (None, SCALE), ("1", SWATCH)]
+            width = self.fontMetrics().horizontalAdvance(text)
+            if tint:
+                parts += [(tint, SWATCH), (text, width + GAP)]
+            else:
+                parts += [(text, width), (None, SCALE), ("1", SWATCH)]
         return parts
 
     def sizeHint(self) -> QSize:
-        return QSize(sum(width + GAP for _, width in self._parts()), 20)
+        return QSize(sum(width + GAP for _, width in self._parts()), self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -1,85 +1,104 @@
 """The numbers of the open image."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QWidget
+import math
 
-from vesselgui.gui.canvas.canvas import Canvas
-from vesselgui.gui.canvas.overlays import MEASURED_MODES
-from vesselgui.gui.measuring import Measuring
-from vesselgui.gui.panels.display import Choices
-from vesselgui.gui.widgets import button, column, label, row, rule, yielding
+from PySide6.QtWidgets import QWidget
+
+from vesselgui.gui.state.project_state import ProjectState
+from vesselgui.gui.widgets.builders import Actions, button, column, label, row, show_text, yielding
+from vesselgui.gui.widgets.choices import Choices
+from vesselgui.gui.widgets.text_table import Row, TextTable
 from vesselgui.measure import wording
-from vesselgui.measure.regions import QUANTITIES, REGIONS
+from vesselgui.measure.measurements import Measurements
+from vesselgui.measure.regions import REGIONS
 
 
-class MeasurementsPanel(QWidget):
-    def __init__(self, measuring: Measuring, canvas: Canvas, commands: dict[str, QAction]) -> None:
+class EquivalentsPanel(QWidget):
+    def __init__(self, state: ProjectState, actions: Actions) -> None:
         super().__init__()
-        self._measuring, self._kind = measuring, ""
-        self.colouring = Choices(MEASURED_MODES, canvas.set_mode)
-        self.kinds = Choices({"": "All", "artery": "Arteries", "vein": "Veins"}, self._show_kind)
-        self.disc, self.scale = yielding(label(look="quiet")), yielding(label(look="quiet"))
-        self.equivalents = yielding(label())
+        self._measuring, self._session = state.measuring, state.session
+        self.table = TextTable()
         self.notes = yielding(label(look="quiet", wrap=True))
-        self.question = yielding(label(look="warning", wrap=True))
-        self.busy = label(look="quiet")
+        self.warning = yielding(label(look="warning", wrap=True))
+        self.overrule = button(
+            "Measure it anyway", lambda: state.review.overrule_quality("usable"), "link"
+        )
+        self.confirm = button("The disc is right", state.review.confirm_disc, "link")
+        self.check = button("", actions["next vessel"].trigger)
+        self.setLayout(
+            column(
+                self.table,
+                self.warning,
+                row(self.overrule, self.confirm, None),
+                self.notes,
+                self.check,
+            )
+        )
+        self._measuring.changed.connect(self._refresh)
+        self._refresh()
 
-        grid = QGridLayout()
-        grid.setSpacing(3)
-        self.cells = [
-            [label(look="" if place else "quiet") for place in range(1 + len(REGIONS))]
-            for _ in range(len(QUANTITIES) + 1)
+    def _refresh(self) -> None:
+        measuring = self._measuring
+        measured, result = measuring.measured, measuring.result
+        head = Row(["Measuring…" if measuring.is_busy else "", "CRAE", "CRVE", "AVR"], "quiet")
+        rows = [
+            _equivalents(measured, "All round", ""),
+            _equivalents(measured, "Temporal", "temporal_"),
         ]
-        heads = [self.busy, *(label(name, "quiet") for name in REGIONS.values())]
-        for line, cells in enumerate([heads, *self.cells]):
-            for place, cell in enumerate(cells):
-                if place:
-                    cell.setAlignment(Qt.AlignmentFlag.AlignRight)
-                    cell.setFixedWidth(50)
-                grid.addWidget(cell if place else yielding(cell), line, place)
-        grid.setColumnStretch(0, 1)
+        self.table.show_rows([head, *rows])
+        is_ungradable = bool(result and not measured)
+        if result and is_ungradable:
+            reason = result.quality.reason
+            show_text(self.warning, f"Ungradable, so it gets no numbers: {reason}.")
+        else:
+            question = measured.scale.question if measured else measuring.problem
+            show_text(self.warning, measuring.disc_doubt or question)
+        self.confirm.setVisible(bool(measuring.disc_doubt) and not self._session.refusal)
+        self.overrule.setVisible(is_ungradable and not self._session.refusal)
+        show_text(self.notes, measured.notes if measured else "")
+        doubtful = len(measuring.doubtful)
+        self.check.setEnabled(doubtful > 0)
+        if self._session.project.rules.blind:
+            self.check.setText("Mark arteries and veins (N)")
+        elif measured and measured.disc and not doubtful:
+            self.check.setText("No vessel that counts is in doubt")
+        elif doubtful > 1:
+            self.check.setText(f"Check {doubtful} doubtful vessels (N)")
+        else:
+            self.check.setText(
+                f"Check {'1 doubtful vessel' if doubtful else 'doubtful vessels'} (N)"
+            )
 
-        def link(text: str, name: str) -> QWidget:
-            return button(text, commands[name].trigger, "link", tip=commands[name].toolTip())
 
-        disc = row(self.disc, link("Place", "Disc"))
-        scale = row(self.scale, link("Set", "pixel size"))
-        self.setLayout(column(
-            row(label("Colour by", "quiet"), self.colouring),
-            self.kinds,
-            grid,
-            column(disc, scale, spacing=0),
-            self.question,
-            rule(),
-            self.equivalents,
-            self.notes,
-            button("Mark arteries and veins (N)", commands["next vessel"].trigger),
-            spacing=7,
-        ))  # fmt: skip
-        measuring.changed.connect(self._refresh)
+def _equivalents(measured: Measurements | None, title: str, prefix: str) -> Row:
+    if not measured:
+        return Row([title, "", "", ""])
+    ratio = measured.temporal_ratio if prefix else measured.ratio
+    widths = [wording.length_text(measured.value(prefix + n), measured) for n in ("crae", "crve")]
+    return Row([title, *widths, wording.MISSING if math.isnan(ratio) else f"{ratio:.2f}"])
+
+
+class NumbersPanel(QWidget):
+    """Density, length, width and shape, of all vessels or of one kind."""
+
+    def __init__(self, state: ProjectState) -> None:
+        super().__init__()
+        self._measuring, self._kind = state.measuring, ""
+        self.kinds = Choices({"": "All", "artery": "Arteries", "vein": "Veins"}, self._show_kind)
+        self.by_region, self.overall = TextTable(), TextTable()
+        self.setLayout(column(self.kinds, self.by_region, self.overall))
+        self._measuring.changed.connect(self._refresh)
+        self._refresh()
 
     def _show_kind(self, kind: str) -> None:
         self._kind = kind
         self._refresh()
 
     def _refresh(self) -> None:
-        measured = self._measuring.measured
-        self.busy.setText("Measuring…" * self._measuring.is_busy)
-        if not measured:
-            figures = [cell for cells in self.cells for cell in cells[1:]]
-            for widget in (*figures, self.disc, self.scale, self.equivalents):
-                widget.clear()
-            self.question.hide()
-            self.notes.setText(self._measuring.problem)
-            return
-        for cells, texts in zip(self.cells, wording.table_of(measured, self._kind), strict=True):
-            for cell, text in zip(cells, texts, strict=True):
-                cell.setText(text)
-        self.disc.setText(wording.disc_text(measured))
-        self.scale.setText(wording.scale_text(measured))
-        self.question.setText(measured.scale.question)
-        self.question.setVisible(bool(measured.scale.question))
-        self.equivalents.setText(wording.equivalents_text(measured))
-        used = "From the vessels with a yellow line."
-        self.notes.setText(" ".join([*measured.reasons, measured.calibre_reason or used]))
+        by_region, overall = list[Row](), list[Row]()
+        if measured := self._measuring.measured:
+            by_region.append(Row(["", *REGIONS.values()], "quiet"))
+            by_region += map(Row, wording.table_of(measured, self._kind))
+            overall += map(Row, wording.overall_rows(measured, self._kind))
+        self.by_region.show_rows(by_region)
+        self.overall.show_rows(overall)

@@ -1,39 +1,44 @@
-"""The rows of the image list: a thumbnail, a name and a state."""
-
-from functools import partial
-from pathlib import Path
+"""The rows of the image list: a thumbnail, a name, a state and the picture's quality."""
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from vesselgui.gui.theme import STATE_LOOKS, colour, icon
-from vesselgui.gui.widgets import to_qimage
-from vesselgui.gui.workers import Worker
-from vesselgui.imaging.geometry import resized
-from vesselgui.io.photographs import read_photograph
-from vesselgui.project.project import Project
+from vesselgui.gui.state.project_state import ProjectState
+from vesselgui.gui.state.selection import QUALITIES
+from vesselgui.gui.widgets.builders import to_qimage
+from vesselgui.gui.widgets.theme import QUALITY_LOOKS, STATE_LOOKS, colour, icon
 
 SIDE = 52
-KEPT = 400
-WAITING = 24  # about a screenful; rows scrolled past are forgotten
+SIGN = 14
 Index = QModelIndex | QPersistentModelIndex
+Remark = tuple[str, str, str]  # a symbol, its tint and a word
 
 
 class ThumbnailRows(QStyledItemDelegate):
-    def __init__(self, view: QListView, project: Project) -> None:
+    def __init__(self, view: QListView, state: ProjectState) -> None:
         super().__init__(view)
-        self._view, self._project = view, project
-        self._thumbnails: dict[str, QImage | Exception] = {}
-        self._waiting: dict[str, None] = {}
-        self.worker = Worker(self._on_thumbnail)
+        self._view, self._state = view, state
+        state.thumbnails.arrived.connect(self._repaint)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, SIDE + 10)
+        return QSize(100, max(SIDE, 3 * option.fontMetrics.height() + 4) + 10)
+
+    def remarks(self, name: str) -> list[Remark]:
+        """The lines under the name."""
+        if name in self._state.thumbnails.unreadable:
+            return [("alert", "warning", "Unreadable")]
+        state = self._state.session.state_of(name)
+        word = state.capitalize()
+        if state != "flagged" and self._state.project.record(name).flagged:
+            word += ", flagged"
+        remarks = [(*STATE_LOOKS[state], word)]
+        if quality := self._state.selection.quality_of(name):
+            remarks.append((*QUALITY_LOOKS[quality], QUALITIES[quality]))
+        return remarks
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         name, area = index.data(), option.rect.adjusted(6, 1, -4, -1)
-        thumbnail, record = self._thumbnail(name), self._project.record(name)
         painter.save()
         painter.setRenderHints(
             QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
@@ -42,48 +47,26 @@ class ThumbnailRows(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.setBrush(colour("chosen"))
             painter.drawRoundedRect(area, 6, 6)
-        frame = QRect(area.left() + 4, area.top() + 4, SIDE, SIDE)
+        frame = QRect(area.left() + 4, area.top() + (area.height() - SIDE) // 2, SIDE, SIDE)
         painter.setBrush(colour("black"))
         painter.drawRoundedRect(frame, 4, 4)
-        if isinstance(thumbnail, QImage):
-            painter.drawImage(frame.adjusted(1, 1, -1, -1), thumbnail)
+        if (thumbnail := self._state.thumbnails.get(name)) is not None:
+            painter.drawImage(frame.adjusted(1, 1, -1, -1), to_qimage(thumbnail))
 
-        (symbol, tint), state = STATE_LOOKS[record.state], record.state.capitalize()
-        if isinstance(thumbnail, Exception):
-            symbol, tint, state = "alert", "warning", "Unreadable"
-        left, width = frame.right() + 10, area.right() - frame.right() - 14
+        metrics, middle = option.fontMetrics, Qt.AlignmentFlag.AlignVCenter
+        left, height = frame.right() + 10, (area.height() - 8) // 3
+        line = QRect(left, area.top() + 4, area.right() - left - 4, height)
         painter.setPen(colour("text"))
-        shown = option.fontMetrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width)
         painter.drawText(
-            QRect(left, area.top() + 10, width, 18), Qt.AlignmentFlag.AlignVCenter, shown
+            line, middle, metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, line.width())
         )
-        icon(symbol, tint).paint(painter, QRect(left, area.top() + 33, 14, 14))
         painter.setPen(colour("quiet"))
-        painter.drawText(
-            QRect(left + 19, area.top() + 31, width - 19, 18), Qt.AlignmentFlag.AlignVCenter, state
-        )
+        for symbol, tint, word in self.remarks(name):
+            line.translate(0, height)
+            sign = QRect(left, line.top() + (height - SIGN) // 2, SIGN, SIGN)
+            icon(symbol, tint).paint(painter, sign)
+            painter.drawText(line.adjusted(SIGN + 5, 0, 0, 0), middle, word)
         painter.restore()
 
-    def _thumbnail(self, name: str) -> QImage | Exception | None:
-        if name not in self._thumbnails and name not in self._waiting:
-            self._waiting = dict.fromkeys([*self._waiting, name][-WAITING:])
-            self.worker.want(
-                {n: partial(_read, self._project.photograph(n)) for n in self._waiting}
-            )
-        return self._thumbnails.get(name)
-
-    def _on_thumbnail(self, name: str, thumbnail: QImage | Exception) -> None:
-        self._waiting.pop(name, None)
-        self._thumbnails[name] = (
-            thumbnail.with_traceback(None) if isinstance(thumbnail, Exception) else thumbnail
-        )
-        if len(self._thumbnails) > KEPT:
-            del self._thumbnails[next(iter(self._thumbnails))]
+    def _repaint(self) -> None:
         self._view.viewport().update()
-
-
-def _read(path: Path) -> QImage:
-    pixels = read_photograph(path, draft=True).pixels
-    side = min(pixels.shape[:2])
-    top, left = (len(pixels) - side) // 2, (pixels.shape[1] - side) // 2
-    return to_qimage(resized(pixels[top : top + side, left : left + side], (2 * SIDE, 2 * SIDE)))

@@ -1,97 +1,107 @@
-"""One vessel: its width and tortuosity under the pointer, and its width along its length."""
+"""The vessels that the equivalents come from, and the one that was clicked."""
 
-import math
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
-from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QToolTip, QWidget
-
-from vesselgui.annotation.tools.measuring import Inspect
-from vesselgui.gui.marking import Marking
-from vesselgui.gui.measuring import Measuring
-from vesselgui.gui.plot import Plot
-from vesselgui.gui.session import Session
-from vesselgui.gui.widgets import button, column, label, yielding
-from vesselgui.measure.measurements import Measurements
-from vesselgui.measure.shape import segment_tortuosities
+from vesselgui.gui.state.project_state import ProjectState
+from vesselgui.gui.widgets.builders import (
+    button,
+    column,
+    holding,
+    label,
+    row,
+    yielding,
+)
+from vesselgui.gui.widgets.plots import LinePlot
+from vesselgui.gui.widgets.text_table import Row, TextTable
+from vesselgui.measure import wording
 from vesselgui.measure.trunks import Trunk
-from vesselgui.measure.wording import MISSING, length_text
 
-INVITATION = "Press I and click a vessel to plot its width."
+INVITATION = "Click a vessel, here or in the photograph, to plot its width or adjust it."
+KIND_TINTS = {"Artery": "#ff8a80", "Vein": "#8ab8ff"}
+DIAMETERS_SHOWN = 1.6
+
+
+class VesselList(TextTable):
+    def __init__(self, state: ProjectState) -> None:
+        super().__init__()
+        self._state = state
+        self._trunks: list[Trunk] = []
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.row_pressed.connect(self._on_pressed)
+        state.inspection.changed.connect(self._refresh)
+        self._refresh()
+
+    def _on_pressed(self, number: int) -> None:
+        trunk, measured = self._trunks[number], self._state.measuring.measured
+        self._state.inspection.choose(trunk)
+        if measured and measured.disc:
+            self._state.viewer.look_around(trunk.middle, DIAMETERS_SHOWN * measured.disc.diameter)
+
+    def _refresh(self) -> None:
+        measured, chosen = self._state.measuring.measured, self._state.inspection.trunk
+        listed = wording.trunk_rows(measured) if measured else []
+        self._trunks = [trunk for trunk, *_ in listed]
+        rows = [
+            Row(
+                [name, use, width],
+                tint="off" if trunk.rejected else "text",
+                first_tint=KIND_TINTS.get(name.split()[0], "quiet"),
+            )
+            for trunk, name, width, use in listed
+        ]
+        self.show_rows(rows, self._trunks.index(chosen) if chosen in self._trunks else None)
 
 
 class VesselPanel(QWidget):
-    def __init__(
-        self, session: Session, measuring: Measuring, marking: Marking, tool: Inspect
-    ) -> None:
+    def __init__(self, state: ProjectState) -> None:
         super().__init__()
-        self._session, self._measuring, self._marking = session, measuring, marking
-        self._segment: int | None = None
-        self._shown: Measurements | None = None
-        self.curve = Plot(104)
-        self.facts = yielding(label(INVITATION, "quiet", wrap=True))
-        self.reject = button("", self._toggle_rejection, "link")
-        self.setLayout(column(self.facts, self.curve, self.reject, spacing=3))
-        self.curve.hide()
-        self.reject.hide()
-        tool.on_hover, tool.on_click = self._on_hover, self._on_click
-        measuring.changed.connect(self._follow)
+        self._session, self._measuring = state.session, state.measuring
+        inspection = self._inspection = state.inspection
+        self.facts = yielding(label(look="quiet", wrap=True))
+        self.curve = LinePlot(lines_high=7.5, from_zero=True)
+        self.width_field = QDoubleSpinBox()
+        self.width_field.setKeyboardTracking(False)
+        self.width_field.setToolTip("Its width in zone B")
+        self.width_field.editingFinished.connect(state.viewer.focus_wanted)
+        self.width_field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.width_field.valueChanged.connect(self._on_width)
+        self.reset = button("Reset", lambda: inspection.set_width(None), "link")
+        self.use = button("", inspection.toggle_use, "link")
+        self._controls = holding(row(self.width_field, self.reset, None, self.use, spacing=10))
+        self.setLayout(column(self.facts, self._controls, self.curve, spacing=3))
+        inspection.changed.connect(self._refresh)
+        self._refresh()
 
-    def _on_hover(self, segment: int | None) -> None:
+    @property
+    def _micrometres_per_pixel(self) -> float | None:
         measured = self._measuring.measured
-        text = "" if segment is None or not measured else _describe(measured, segment)
-        QToolTip.showText(QCursor.pos(), text)
+        return measured.scale.micrometres_per_pixel if measured else None
 
-    def _on_click(self, segment: int, inverse: bool) -> None:
-        self._show(segment)
-        if inverse:
-            self._toggle_rejection()
+    def _on_width(self, width: float) -> None:
+        self._inspection.set_width(width / (self._micrometres_per_pixel or 1))
 
-    def _follow(self) -> None:
-        """A correction renumbers the segments, so the vessel is found again by its place."""
-        measured, course = self._measuring.measured, self._marking.inspected
-        if measured is not self._shown:
-            found = None
-            if measured and course is not None:
-                found = measured.vessels.lines.segment_near(course[len(course) // 2], 0)
-            self._show(found)
-
-    def _trunk(self) -> Trunk | None:
-        if not (measured := self._shown):
-            return None
-        return next((t for t in measured.trunks if self._segment == t.segment), None)
-
-    def _toggle_rejection(self) -> None:
-        if self._shown and (trunk := self._trunk()) and (image := self._session.image):
-            marks = image.annotation.marks
-            image.annotation.mark(trunk.leaving_out(not trunk.rejected, marks))
-
-    def _show(self, segment: int | None) -> None:
-        measured, self._segment = self._measuring.measured, segment
-        self._shown, self._marking.inspected = measured, None
-        if measured and segment is not None:
-            self._marking.inspected = measured.vessels.lines.course(segment)
-            self.facts.setText(_describe(measured, segment))
-            self._plot(measured, segment)
-        else:
-            self.facts.setText(INVITATION)
+    def _refresh(self) -> None:
+        measured, inspection = self._measuring.measured, self._inspection
+        segment, trunk = inspection.segment, inspection.trunk
+        scale = self._micrometres_per_pixel
+        unit, size = ("µm", scale) if scale else ("px", 1.0)
+        self.facts.setText(inspection.description or INVITATION)
         self.curve.setVisible(segment is not None)
-        trunk = self._trunk()
-        self.reject.setVisible(bool(trunk and (trunk.kind or trunk.rejected)))
-        self.reject.setText(
-            f"{'Use it for' if trunk and trunk.rejected else 'Leave it out of'} CRAE and CRVE"
-        )
-        self._marking.draw()
-
-    def _plot(self, measured: Measurements, segment: int) -> None:
-        lines, scale = measured.vessels.lines, measured.scale.micrometres_per_pixel
-        span, size = lines.segments.span(segment), scale or 1
-        along, widths = lines.steps[span].cumsum() * size, lines.widths[span] * size
-        clear = lines.clear[span]
-        self.curve.show_values(along[clear], widths[clear], "µm" if scale else "px")
-
-
-def _describe(measured: Measurements, segment: int) -> str:
-    lines = measured.vessels.lines
-    tortuosity = segment_tortuosities(lines)[segment]
-    winding = MISSING if math.isnan(tortuosity) else f"{tortuosity:.3f}"
-    return f"Width {length_text(lines.segment_widths[segment], measured)}, tortuosity {winding}"
+        self._controls.setVisible(trunk is not None)
+        self._controls.setEnabled(not self._session.refusal)
+        if measured and segment is not None:
+            lines = measured.vessels.lines
+            span = lines.segments.span(segment)
+            along, clear = lines.steps[span].cumsum() * size, lines.clear[span]
+            labels = f"Along it, {unit}", f"Width, {unit}"
+            self.curve.show_values(along[clear], lines.widths[span][clear] * size, labels)
+        if measured and measured.disc and trunk:
+            with QSignalBlocker(self.width_field):
+                self.width_field.setDecimals(0 if scale else 1)
+                self.width_field.setSingleStep(2 if scale else 0.2)
+                self.width_field.setRange(size, max(trunk.width, measured.disc.diameter / 2) * size)
+                self.width_field.setSuffix(f" {unit}")
+                self.width_field.setValue(trunk.width * size)
+            self.reset.setVisible(trunk.adjusted)
+            self.use.setText("Use it again" if trunk.rejected else "Leave it out")

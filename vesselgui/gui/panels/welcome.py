@@ -1,65 +1,35 @@
 """The page before a folder is open."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLabel
 
-from vesselgui.gui.dialogs import projects
-from vesselgui.gui.theme import icon
-from vesselgui.gui.widgets import button, column, label, row
+from vesselgui.gui.state import preferences
+from vesselgui.gui.widgets.builders import Actions, button, column, label, row
+from vesselgui.gui.widgets.theme import icon
 
-if TYPE_CHECKING:
-    from vesselgui.gui.window import Window
+INVITATION = "Drop a folder of fundus photographs here to see their vessels."
+PROMISE = "Your photographs stay on this computer. For research, not a medical device."
 
 
 class Welcome(QFrame):
-    def __init__(self, main: Window) -> None:
+    def __init__(self, actions: Actions) -> None:
         super().__init__()
         self.setProperty("look", "stage")
         emblem = QLabel()
         emblem.setPixmap(icon("eye-circle-outline", "accent").pixmap(84))
-        words = [
-            emblem,
-            label("VesselGUI", "title"),
-            label("Drop a folder of fundus photographs here to see their vessels.", "lead"),
-        ]
-        self.sample = button(
-            "Try the sample", lambda: projects.open_sample(main), symbol="image-outline"
-        )
+        words = [emblem, label("VesselGUI", "title"), label(INVITATION, "lead")]
         choices = [
-            button(
-                "Open a folder…",
-                lambda: projects.open_folder(main),
-                "primary",
-                "folder-open-outline",
-            ),
-            self.sample,
+            button("Open a folder…", actions["open"].trigger, "primary", "folder-open-outline"),
+            button("Try the sample", actions["sample"].trigger, symbol="image-outline"),
         ]
-        if last := projects.last_opened():
+        if last := preferences.last_opened():
             name = self.fontMetrics().elidedText(last[0].name, Qt.TextElideMode.ElideMiddle, 180)
-            choices.append(
-                button(
-                    f"Reopen {name.replace('&', '&&')}", lambda: main.open(*last), symbol="history"
-                )
-            )
+            text = f"Reopen {name.replace('&', '&&')}"
+            choices.append(button(text, actions["open last"].trigger, symbol="history"))
         for choice in choices:
-            choice.setMinimumSize(160, 40)
-        note = label(
-            "Your photographs stay on this computer. For research, not a medical device.", "quiet"
-        )
-        for text in (*words, note):
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(
-            column(
-                None,
-                *words,
-                row(None, *choices, None, spacing=12, margin=16),
-                None,
-                note,
-                spacing=12,
-                margin=24,
-            )
-        )
+            choice.setProperty("large", True)
+        note = label(PROMISE, "quiet")
+        for line in (*words, note):
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        buttons = row(None, *choices, None, spacing=12, margin=16)
+        self.setLayout(column(None, *words, buttons, None, note, spacing=12, margin=24))

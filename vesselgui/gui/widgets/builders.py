@@ -1,13 +1,15 @@
 """Small builders for the widgets that every panel uses. All text is shown as plain text."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QImage
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QAction, QImage, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
+    QDoubleSpinBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -16,15 +18,17 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSlider,
+    QSpinBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
-from vesselgui.gui.theme import icon
+from vesselgui.gui.widgets.theme import icon
 from vesselgui.imaging.geometry import RGB
 
 Part = QWidget | QLayout | None  # None is a stretch
+Actions = Mapping[str, QAction]  # by the name of their command
 Layout = TypeVar("Layout", bound=QBoxLayout)
 
 
@@ -68,6 +72,55 @@ def slider(lowest: int, highest: int, value: int, name: str) -> QSlider:
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.setAccessibleName(name)
     return widget
+
+
+def set_quietly(widget: QSlider | QSpinBox | QDoubleSpinBox, value: Any) -> None:
+    """Show a value that came from the state, without sending it back."""
+    with QSignalBlocker(widget):
+        widget.setValue(value)
+
+
+class Picker(QComboBox):
+    """A drop-down list of keys. Scrolling a panel must not change it, so it ignores the wheel."""
+
+    def __init__(self, choose: Callable[[Any], object], name: str) -> None:
+        super().__init__()
+        self._labels: dict[Any, str] = {}
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setAccessibleName(name)
+        self.setToolTip(name)
+        self.activated.connect(lambda index: choose(list(self._labels)[index]))
+
+    def show_choices(self, labels: Mapping[Any, str], chosen: Any) -> None:
+        if labels != self._labels:
+            self._labels = dict(labels)
+            self.clear()
+            self.addItems(list(labels.values()))
+            self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        self.setCurrentIndex(list(labels).index(chosen) if chosen in labels else -1)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def reserve(widget: QLabel, widest: str) -> QLabel:
+    """Room for this text in any font, so that a change of text lays nothing out anew."""
+    text = widget.text()
+    widget.setText(widest)
+    widget.setFixedSize(widget.sizeHint() + QSize(4, 0))
+    widget.setText(text)
+    return widget
+
+
+def show_text(widget: QLabel, text: str) -> None:
+    """An empty label takes no room."""
+    widget.setText(text)
+    widget.setHidden(not text)
+
+
+def link_to(text: str, action: QAction) -> QPushButton:
+    return button(text, action.trigger, "link", tip=action.toolTip())
 
 
 def rule() -> QFrame:
@@ -123,4 +176,5 @@ def tell(
     ]
     box.setEscapeButton(buttons[-1])
     box.exec()
+    box.deleteLater()
     return (box.clickedButton() or buttons[-1]).text()

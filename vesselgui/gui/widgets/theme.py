@@ -28,6 +28,11 @@ STATE_LOOKS = {
     "approved": ("check-circle", "#5fe0b0"),
     "excluded": ("cancel", "#e79ac8"),
 }
+QUALITY_LOOKS = {
+    "good": ("circle-slice-8", "#56616f"),
+    "usable": ("circle-slice-4", "#fae23c"),
+    "reject": ("eye-off-outline", "#ff9a76"),
+}
 
 
 def colour(name: str) -> QColor:

@@ -13,6 +13,11 @@ MOST_ZOOM = 48
 FIT_MARGIN = 0.98
 
 
+class Circle(NamedTuple):
+    centre: Floats
+    radius: float
+
+
 class Viewport(NamedTuple):
     """Screen positions are device pixels from the canvas's corner. In the photograph, whole
     numbers are pixel centres."""
@@ -43,6 +48,9 @@ class Viewport(NamedTuple):
 
     def on_screen(self, box: Box) -> Box:
         return Box.around(self.to_screen(np.array([box[:2], box[2:]]) - 0.5))
+
+    def in_photograph(self, area: Box) -> Box:
+        return Box.around(self.to_photograph(np.array([area[:2], area[2:]])))
 
     def panned(self, x: float, y: float) -> Viewport:
         return Viewport(self.zoom, self.left + x, self.top + y)
