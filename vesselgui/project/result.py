@@ -13,14 +13,15 @@ from msgspec.structs import replace
 
 from vesselgui.analysis.analysis import Analysis
 from vesselgui.anatomy.disc import Disc
+from vesselgui.anatomy.kinds import KindProposal, propose_kinds, shown_kinds
 from vesselgui.anatomy.reader_widths import ReaderWidth
 from vesselgui.anatomy.vessels import Vessels
 from vesselgui.annotation import edits
 from vesselgui.annotation.edits import BaseMask, Point, Proposal
 from vesselgui.annotation.history import History
-from vesselgui.annotation.pixels import PixelChange, corrected_layer
+from vesselgui.annotation.kinds import KIND_BITS, source_of_kinds, with_imported_kinds
+from vesselgui.annotation.pixels import corrected_layer
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask
-from vesselgui.imaging.marks import Mark
 from vesselgui.imaging.prediction import threshold_level
 from vesselgui.measure.scale import Scale, ScaleSources, choose_scale
 from vesselgui.once import once
@@ -36,7 +37,6 @@ PROPOSALS: dict[type, str] = {
     edits.ProposedVisibleField: "visible",
     edits.ProposedQuality: "quality",
 }
-KIND_BITS = Mark.CROSSING.value
 LEAST_SIDEWAYS = 0.5  # of the unit vector toward the fovea; less, and the picture is turned
 
 
@@ -54,21 +54,6 @@ def proposal_for(record: ImageRecord, proposal: Any) -> Any:
     if isinstance(proposal, edits.ProposedLandmarks) and record.signed_disc:
         return replace(proposal, disc=record.signed_disc)
     return proposal
-
-
-def with_imported_kinds(marks: Levels, imported: edits.ImportedKinds | None) -> Levels:
-    if not (imported and imported.packed):
-        return marks
-    layer = PixelChange.unpack(imported.packed).apply_to(np.zeros_like(marks))
-    return np.where(marks & KIND_BITS, marks, marks | layer)
-
-
-def source_of_kinds(mask: Mask, marks: Levels, kinds: Levels) -> str:
-    pixels = np.flatnonzero(mask)
-    by_reader = (marks.ravel()[pixels] & KIND_BITS) > 0
-    by_model = ((kinds.ravel()[pixels] & KIND_BITS) > 0) & ~by_reader
-    sources = [name for name, own in (("model", by_model), ("reader", by_reader)) if own.any()]
-    return " and ".join(sources) or "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,12 +96,14 @@ class ImageResult:
         """Take over the slow parts that are the same in an earlier result."""
         same_mask = self._mask_inputs() == previous._mask_inputs()
         same_field = self._field_inputs() == previous._field_inputs()
+        same_kinds = self._known(edits.ProposedKinds) is previous._known(edits.ProposedKinds)
         for part, is_same in (
             ("mask", same_mask),
             ("provenance", same_mask),
             ("field", same_field),
             ("visible", same_field),
             ("vessels", same_mask and same_field),
+            ("_kind_proposal", same_mask and same_field and same_kinds),
         ):
             if is_same and part in vars(previous):
                 vars(self)[part] = vars(previous)[part]
@@ -176,7 +163,8 @@ class ImageResult:
         """As shown: the reader's marks, and a model's kinds wherever there are none."""
         if self._signed and self._signed.kinds is not None:
             return self._signed.kinds
-        return self._kinds_and_doubts[0]
+        settled = with_imported_kinds(self.marks, self._imported_kinds)
+        return shown_kinds(self._kind_proposal.layer, settled) if self._kind_proposal else settled
 
     @property
     def kinds_in_mask(self) -> Levels:
@@ -185,8 +173,9 @@ class ImageResult:
 
     @property
     def kind_doubts(self) -> Floats | None:
-        """For each segment of `vessels`, if a model had a say."""
-        return self._kinds_and_doubts[1]
+        """For each segment of `vessels`, if a model had a say. Marked ones have none."""
+        proposal = self._kind_proposal
+        return proposal.doubts * (self.vessels.kinds(self.marks) == 0) if proposal else None
 
     @once
     def kinds_source(self) -> str:
@@ -333,9 +322,9 @@ class ImageResult:
         return imported if imported and imported.packed else None
 
     @once
-    def _kinds_and_doubts(self) -> tuple[Levels, Floats | None]:
-        settled = with_imported_kinds(self.marks, self._imported_kinds)
-        return settled, None  # TRANSITION
+    def _kind_proposal(self) -> KindProposal | None:
+        prediction = self._kind_levels.prediction
+        return propose_kinds(self.vessels, prediction) if prediction else None
 
     @property
     def _eye(self) -> tuple[str, str]:
@@ -356,6 +345,8 @@ class ImageResult:
         return id(self.external), base, id(self.history.latest(edits.Corrected)), self.threshold
 
     def _field_inputs(self) -> tuple:
-        pinned = self.history.latest(edits.ProposedVisibleField)
-        proposed = pinned or self.analysis.ready("visible") or object()
-        return proposed, list(self.history.every(edits.VisibleRegion))
+        return self._known(edits.ProposedVisibleField), [*self.history.every(edits.VisibleRegion)]
+
+    def _known(self, kind: type) -> object:
+        """The proposal if it is there already, or else something that equals nothing."""
+        return self.history.latest(kind) or self.analysis.ready(PROPOSALS[kind]) or object()

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from vesselgui.anatomy.vessels import Vessels
+from vesselgui.annotation.kinds import KIND_BITS, source_of_kinds, with_imported_kinds
 from vesselgui.errors import UsageError, VesselError
 from vesselgui.imaging.geometry import Levels, Mask
 from vesselgui.imaging.marks import KINDS
@@ -23,7 +24,7 @@ from vesselgui.metrics.agreement import Agreement
 from vesselgui.metrics.overlap import Confusion, centreline_dice, dice, mean_of_defined
 from vesselgui.project.linking import SUFFIX
 from vesselgui.project.project import Project
-from vesselgui.project.result import KIND_BITS, ImageResult, source_of_kinds, with_imported_kinds
+from vesselgui.project.result import ImageResult
 from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.import_masks import pair_with_project, read_mask_file
 from vesselgui.workflows.measured_image import measure_result

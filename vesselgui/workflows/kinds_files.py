@@ -12,12 +12,13 @@ import numpy as np
 from PIL import Image
 
 from vesselgui.annotation.edits import ImportedKinds
+from vesselgui.annotation.kinds import KIND_BITS
 from vesselgui.annotation.pixels import PixelChange
 from vesselgui.imaging.geometry import Levels
 from vesselgui.io.files import write_atomically
 from vesselgui.io.marks import marks_picture
 from vesselgui.io.photographs import decoding
-from vesselgui.project.result import KIND_BITS, ImageResult
+from vesselgui.project.result import ImageResult
 
 KEYWORD = "VesselGUI kinds"
 PNG_HEADER = 33  # bytes, up to the end of the first chunk

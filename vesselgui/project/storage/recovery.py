@@ -144,6 +144,8 @@ def _copy_older(copy: Path, entries: Entries) -> bool:
         for table, columns in TABLES.items():
             width = len(columns.split(","))
             clean.execute(f"CREATE TABLE {table} ({columns})")
+            for key in {"id", "image"} & set(columns.split(", ")):
+                clean.execute(f"CREATE INDEX {table}_by_{key} ON {table} ({key})")
             for row in _readable_rows(copy, table):
                 padded = (*row, *[None] * width)[:width]
                 clean.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * width)})", padded)
