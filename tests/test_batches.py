@@ -2,9 +2,9 @@
 
 from pathlib import PureWindowsPath
 
+import cv2
 import numpy as np
 import pytest
-import skimage.data
 from PIL import Image
 
 from tests.pictures import drawn_eye, load_mask, retina, rows_of, save
@@ -124,7 +124,7 @@ def test_namesakes_on_different_drives_get_different_outputs(folders, names):
 
 def test_a_rejected_picture_gets_a_mask_but_no_numbers_unless_somebody_says_so(cli, tmp_path):
     eyes, table = tmp_path / "eyes", tmp_path / "m.csv"
-    save(eyes / "cup.png", skimage.data.coffee())
+    save(eyes / "dwarf.png", cv2.resize(retina(), (200, 200), interpolation=cv2.INTER_AREA))
     save(eyes / "eye.png", retina())
 
     def statuses(*options):
@@ -133,17 +133,17 @@ def test_a_rejected_picture_gets_a_mask_but_no_numbers_unless_somebody_says_so(c
 
     measured, refused = ("ok", True), ("ungradable", False)
     assert statuses() == [refused, measured]
-    cup, eye = rows_of(table).values()
-    assert (cup["quality"], cup["eye"], eye["quality"]) == ("reject", "", "good")
-    assert cup["quality_reason"] and cup["focus_score"] and not eye["quality_reason"]
+    dwarf, eye = rows_of(table).values()
+    assert (dwarf["quality"], dwarf["eye"], eye["quality"]) == ("reject", "", "good")
+    assert dwarf["quality_reason"] and dwarf["focus_score"] and not eye["quality_reason"]
     assert "1 are ungradable" in cli("measure", eyes, "--out", table)
     assert statuses("--include-ungradable")[0][0] == "ok"
     assert "1 cannot be measured" in cli("segment", eyes, "--out", tmp_path / "s")
-    assert rows_of(tmp_path / "s/segment.csv")["cup.png"]["quality"] == "reject"
-    assert (tmp_path / "s/masks/cup.png").exists()
+    assert rows_of(tmp_path / "s/segment.csv")["dwarf.png"]["quality"] == "reject"
+    assert (tmp_path / "s/masks/dwarf.png").exists()
     with Project(eyes) as project:
         project.annotation("eye.png").overrule_quality("reject")
-        project.annotation("cup.png").overrule_quality("usable")
+        project.annotation("dwarf.png").overrule_quality("usable")
     assert [status for status, _ in statuses()] == ["ok", "ungradable"]
     with Project(eyes) as project:
         project.approve("eye.png")
@@ -185,3 +185,11 @@ def test_a_disc_unlike_the_rest_of_the_folder_is_not_used(cli, tmp_path):
     assert "usual size in this folder" in rows["4.png"]["notes"]
     lines = (tmp_path / "m-vessels.csv").read_text()
     assert lines.count("\n4.png") == lines.count("\n5.png")
+
+
+def test_a_readers_mask_is_exported_even_from_a_blank_picture(cli, tmp_path):
+    save(tmp_path / "eyes/a.png", np.zeros((64, 64), np.uint8))
+    save(tmp_path / "drawn/a.png", np.eye(64, dtype=bool))
+    cli("import", tmp_path / "eyes", tmp_path / "drawn", "--approve")
+    cli("export", tmp_path / "eyes", "--out", tmp_path / "out")
+    assert (load_mask(tmp_path / "out/masks/a.png") == np.eye(64)).all()

@@ -174,6 +174,7 @@ def test_a_folders_projects_are_listed_with_their_readers(eyes, cli, tmp_path):
     (eyes / "sub").mkdir()
     expected = [(eyes / "zoe.vesselgui", "Zoë", True, False)]
     assert projects_in(eyes) == projects_in(eyes / "sub") == expected
+    (eyes / B).unlink()
     assert "--project: zoe.vesselgui" in cli("export", eyes, "--out", tmp_path / "out")
 
 

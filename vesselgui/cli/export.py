@@ -16,6 +16,7 @@ from vesselgui.workflows.export import default_key_file, export
 @click.option(
     "--photographs", is_flag=True, help="Also write upright copies, without metadata or surround."
 )
+@click.option("--dicom-seg", is_flag=True, help="Also write DICOM Segmentations of DICOM files.")
 def command(
     folder: Path,
     out: Path,
@@ -24,11 +25,14 @@ def command(
     coded: bool,
     key: Path | None,
     photographs: bool,
+    dicom_seg: bool,
 ) -> None:
     """Write the masks of FOLDER's project, and a manifest of who reviewed each."""
     key = key or (default_key_file(out) if coded else None)
     with options.existing_project(folder, project_file, read_only=True) as project:
-        outcome = export(project, out, approved_only, key, options.progress_bar, photographs)
+        outcome = export(
+            project, out, approved_only, key, options.progress_bar, photographs, dicom_seg
+        )
         approved = project.count_states()["approved"]
     click.echo(
         f"{outcome.done} masks are in {out / 'masks'}. "
