@@ -13,8 +13,9 @@ from vesselgui.anatomy.disc import Disc
 from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.field_of_view import find_field_of_view
 from vesselgui.imaging.geometry import Box, Mask, as_bytes
+from vesselgui.inference.landmarks import find_landmarks
 from vesselgui.inference.model_file import read_model_file
-from vesselgui.inference.on_demand import find_disc, predict
+from vesselgui.inference.on_demand import landmark_model, loaded, predict
 from vesselgui.io.masks import read_binary, read_mask
 from vesselgui.learning.datasets import read_dataset
 from vesselgui.measure.measurements import measure
@@ -44,7 +45,7 @@ def invariance(hrf: Path) -> None:
     )
     for image in read_dataset("HRF", hrf, "test"):
         (pixels, mask), field = image.read(), read_binary(image.field_of_view)
-        disc, began = find_disc(pixels), time.perf_counter()
+        disc, began = find_landmarks(loaded(landmark_model()), pixels).disc, time.perf_counter()
         before = row_of(mask, field, disc)
         times.append(time.perf_counter() - began)
         for change, size in ((turned, 1), (lambda m: m.repeat(2, 0).repeat(2, 1), 2)):
@@ -62,7 +63,10 @@ def agreement(data: Path, names: list[str]) -> None:
     for name in names:
         for image in read_dataset(name, data / name, "test"):
             pixels, label = image.read()
-            given = find_field_of_view(pixels).mask(Box.whole(label.shape)), find_disc(pixels)
+            given = (
+                find_field_of_view(pixels).mask(Box.whole(label.shape)),
+                find_landmarks(loaded(landmark_model()), pixels).disc,
+            )
             prediction, first = predict(model, pixels), row_of(label, *given)
             series.setdefault(name, []).append((first, row_of(prediction.mask(threshold), *given)))
             if name == "CHASE_DB1":

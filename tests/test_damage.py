@@ -79,9 +79,9 @@ def test_recovery_flags_lost_edits_and_keeps_a_signed_mask(file, cli):
         assert project.annotation("3.png").mask.tobytes() == truth["3.png"][0]
 
 
-def test_a_file_whose_first_page_is_gone_is_recovered_whole(file):
+def test_a_file_whose_first_pages_are_gone_is_recovered_whole(file):
     truth = work_in(file.parent)
-    file.write_bytes(bytes(4096) + file.read_bytes()[4096:])
+    file.write_bytes(bytes(3 * 4096) + file.read_bytes()[3 * 4096 :])
     recovery = recover(file)
     assert "No work was lost" in recovery.summary
     assert work_in(file.parent, recovery.path) == truth

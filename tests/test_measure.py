@@ -10,14 +10,19 @@ from pypdf import PdfReader
 from tests.phantoms import WHEEL_DISC, spoke_point, wheel_photograph
 from tests.pictures import block, drawn_eye, retina, rows_of, save
 from vesselgui import Project, measure_image
+from vesselgui.analysis.landmarks import propose_landmarks
 from vesselgui.anatomy.vessels import Vessels
+from vesselgui.imaging.field_of_view import find_field_of_view
 from vesselgui.imaging.marks import Mark
-from vesselgui.inference.on_demand import find_disc
 
 
 def all_rows(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def find_disc(pixels, field_diameter=None):
+    return propose_landmarks(pixels, find_field_of_view(pixels), field_diameter, "cpu").disc
 
 
 def test_the_disc_is_found_where_there_is_one_and_nowhere_else():
@@ -37,7 +42,9 @@ def test_bare_photographs_get_a_row_each_and_a_bad_one_its_reason(tmp_path, cli)
     assert (row["state"], row["model"], row["disc_source"]) == ("new", "default", "model")
     assert 0.05 < float(row["vessel_density"]) < 0.2 and 1 < float(row["mean_tortuosity"]) < 1.2
     assert 0 < float(row["doubt_score"]) < 1 and float(row["zone_b_visible_share"]) < 0.9
-    assert row["mean_width_um"] == row["crae_px"] == row["artery_vessel_density"] == ""
+    assert (
+        row["mean_width_um"] == row["crae_px"] == "" and float(row["artery_vessel_density"]) > 0.02
+    )
     assert "not an image" in rows["bad.jpg"]["notes"] and rows["bad.jpg"]["vessel_density"] == ""
     assert not list((tmp_path / "eyes").glob("*.vesselgui"))
 
@@ -159,7 +166,7 @@ def test_marks_are_exported_and_imported_as_colours(wheel_project, tmp_path, cli
     colours = [
         picture.getpixel((round(p.real), round(p.imag))) for p in map(spoke_point, (0, 1, 13))
     ]
-    assert colours == [(255, 0, 0), (0, 0, 255), (255, 255, 255)]
+    assert colours[:2] == [(255, 0, 0), (0, 0, 255)] and colours[2] in colours[:2]  # the model's
     (tmp_path / "elsewhere").mkdir()
     shutil.copy(file, tmp_path / "elsewhere")
     second = "--project", wheel_project / "second.vesselgui"

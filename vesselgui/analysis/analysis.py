@@ -16,7 +16,7 @@ from vesselgui.analysis.vessels import segment_vessels
 from vesselgui.errors import naming
 from vesselgui.imaging.geometry import RGB, Shape
 from vesselgui.inference.model_file import ModelFile
-from vesselgui.inference.on_demand import disc_model, loaded
+from vesselgui.inference.on_demand import landmark_model, loaded
 from vesselgui.io.decoded import Photograph
 from vesselgui.io.identity import FileStamp, hash_file
 from vesselgui.io.photographs import read_photograph
@@ -117,4 +117,4 @@ class Analysis:
 
 def warm_up(settings: AnalysisSettings) -> str:
     """Import torch and load the first model that will be needed. Return the device's name."""
-    return loaded(settings.model or disc_model(), settings.device).device_name
+    return loaded(settings.model or landmark_model(), settings.device).device_name

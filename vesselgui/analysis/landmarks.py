@@ -3,7 +3,8 @@
 from vesselgui.annotation.edits import ProposedLandmarks
 from vesselgui.imaging.field_of_view import FieldOfView
 from vesselgui.imaging.geometry import RGB
-from vesselgui.inference.on_demand import disc_model, find_disc
+from vesselgui.inference.landmarks import find_landmarks
+from vesselgui.inference.on_demand import landmark_model, loaded
 from vesselgui.quality.field_size import field_size_from_disc
 from vesselgui.quality.picture import Picture
 
@@ -22,5 +23,8 @@ def choose_field_size(
 def propose_landmarks(
     model_pixels: RGB, field: FieldOfView, field_size: float | None, device: str
 ) -> ProposedLandmarks:
-    disc = find_disc(model_pixels, field_size, device, field)
-    return ProposedLandmarks(disc=disc or None, model_hash=disc_model().hash)
+    file = landmark_model()
+    found = find_landmarks(loaded(file, device), model_pixels, field, field_size)
+    return ProposedLandmarks(
+        disc=found.disc, fovea=found.fovea, temporal=found.temporal, model_hash=file.hash
+    )

@@ -24,7 +24,6 @@ FORMAT = 2
 SUFFIX = ".safetensors"
 MAX_BYTES = 2**30
 SHIPPED = Path(str(files("vesselgui.resources") / "models"))
-DISC_MODEL = SHIPPED / f"optic-disc{SUFFIX}"
 LANDMARK_MODEL = SHIPPED / f"landmarks{SUFFIX}"
 KINDS_MODEL = SHIPPED / f"artery-vein{SUFFIX}"
 

@@ -1,6 +1,7 @@
 """Which models a project uses, at what threshold, and the models that it holds."""
 
 from functools import lru_cache
+from typing import Literal
 
 from vesselgui.annotation.edits import BaseMask
 from vesselgui.errors import VesselError
@@ -24,7 +25,7 @@ class ProjectModels:
         return self.file(self._project.settings.model)
 
     @property
-    def current_kinds(self) -> ModelFile | None:
+    def current_kinds(self) -> ModelFile:
         key = self._project.settings.kinds_model
         return self.file(key) if key else kinds_model()
 
@@ -53,14 +54,14 @@ class ProjectModels:
         versions = self._project.settings.versions
         if not self._version(file.hash):
             self._project.store.put({(contents.write_model, file.hash): file.content})
-            version = version or ModelVersion(file.hash, file.info.name, now())
+            task: Literal["vessels", "kinds"] = "kinds" if _is_of_kinds(file) else "vessels"
+            version = version or ModelVersion(file.hash, file.info.name, now(), task=task)
             self._project.configure(versions=[*versions, version])
 
     def use(self, key: str) -> None:
         """Switch the model for images that have no work yet."""
         self._project.rules.require_unlocked()
-        self.file(key)
-        if (version := self._version(key)) and version.task == "kinds":
+        if _is_of_kinds(self.file(key)):
             self._project.configure(kinds_model=key)
         else:
             self._project.configure(model=key)
@@ -68,11 +69,9 @@ class ProjectModels:
     def lock(self, locked: bool = True) -> None:
         """The project keeps its own copies, so that a later release cannot change locked models."""
         if locked and not self._project.rules.locked:
-            self.keep(self.current)
-            self.use(self.current.hash)
-            if kinds := self.current_kinds:
-                self.keep(kinds, ModelVersion(kinds.hash, kinds.info.name, now(), task="kinds"))
-                self.use(kinds.hash)
+            for file in (self.current, self.current_kinds):
+                self.keep(file)
+                self.use(file.hash)
         self._project.configure(locked=locked)
 
     def _version(self, key: str) -> ModelVersion | None:
@@ -86,3 +85,7 @@ class ProjectModels:
         store = self._project.store
         waiting = store.waiting(contents.write_model).get(key)
         return ModelFile.parse(waiting or store.read(lambda db: contents.read_model(db, key)))
+
+
+def _is_of_kinds(file: ModelFile) -> bool:
+    return file.info.architecture.task == "kinds"

@@ -317,6 +317,8 @@ class ImageResult:
 
     @property
     def _imported_kinds(self) -> edits.ImportedKinds | None:
+        if self.analysis.settings.kinds_model is None:
+            return None
         own = self.history.latest(edits.ImportedKinds)
         imported = self.external.model_kinds if self.external else own
         return imported if imported and imported.packed else None

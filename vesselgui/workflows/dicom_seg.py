@@ -48,7 +48,8 @@ def write_segmentation(path: Path, result: ImageResult) -> None:
         source.setdefault(keyword)
     # highdicom takes an ophthalmic photograph for a volume, since its class allows several frames.
     own_class, source.SOPClassUID = source.SOPClassUID, pydicom.uid.SecondaryCaptureImageStorage
-    source.pop("FrameOfReferenceUID", None)  # a photograph has no place in the patient's space
+    for keyword in ("FrameOfReferenceUID", "PixelSpacing"):  # a photograph is no slice in space
+        source.pop(keyword, None)
 
     origin, kinds = result.provenance, result.kinds_in_mask
     is_corrected = bool(origin.pixels_added or origin.pixels_removed)

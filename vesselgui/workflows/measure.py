@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from vesselgui.errors import UsageError, VesselError
-from vesselgui.inference.on_demand import disc_model
+from vesselgui.inference.on_demand import landmark_model
 from vesselgui.io.folders import first_names
 from vesselgui.io.identity import FileStamp, lasting_stamps
 from vesselgui.io.tables import Row, append_lines, has_headings, line_of, read_lines, write_lines
@@ -51,7 +51,7 @@ def row_version(results: ProjectResults, name: str, *others: object) -> str:
     The photograph is not read, so its stamp belongs among the `others`.
     """
     settings, options = results.settings_for(name), results.options
-    models = [settings.model, settings.kinds_model, disc_model()]
+    models = [settings.model, settings.kinds_model, landmark_model()]
     return version_of(
         [model and model.hash for model in models],
         (settings.field_diameter, results.threshold, results.project.rules),

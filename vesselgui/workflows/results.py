@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from vesselgui.analysis.analysis import Analysis, AnalysisSettings
 from vesselgui.inference.model_file import ModelFile
-from vesselgui.inference.on_demand import disc_model, loaded
+from vesselgui.inference.on_demand import landmark_model, loaded
 from vesselgui.io.marks import Kinds
 from vesselgui.measure.scale import ScaleSources
 from vesselgui.prefetch import ahead
@@ -98,7 +98,7 @@ def in_parallel(
     """Take whole photographs through in threads that share out the cores."""
     if names:
         with (
-            loaded(disc_model(), device).shared_by_threads(len(names)) as threads,
+            loaded(landmark_model(), device).shared_by_threads(len(names)) as threads,
             closing(ahead(work, names, threads)) as results,
         ):
             yield from zip(progress(names), results, strict=True)

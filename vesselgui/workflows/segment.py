@@ -42,7 +42,7 @@ class Segmenter:
     """How the photographs are segmented."""
 
     model: ModelFile
-    kinds_model: ModelFile | None
+    kinds_model: ModelFile
     threshold: float
     field_diameter: float | None = None
     device: str = "auto"
@@ -161,7 +161,7 @@ def segment(
         "field_diameter": segmenter.field_diameter,
         "probability": outputs.probability,
         "overlays": outputs.overlays,
-        "artery_vein": kinds_model.hash if kinds_model and outputs.artery_vein else None,
+        "artery_vein": kinds_model.hash if outputs.artery_vein else None,
     }
     with open_ledger(out / "segment.csv", COLUMNS, settings, shard, REMEMBERED) as ledger:
         _refuse_namesakes(ledger.earlier, photographs, files, out)

@@ -72,6 +72,7 @@ def reading(path: Path) -> Iterator[Source]:
 
 
 def apply(db: Connection, changes: Changes, stamp: str) -> None:
+    db.execute("PRAGMA secure_delete = ON")  # or recovery could find old entries in freed pages
     with transaction(db):
         entries = Entries(db)
         for (write, key), value in changes.items():
@@ -101,6 +102,7 @@ def building(path: Path) -> Iterator[Connection]:
 @contextmanager
 def creating(db: Connection, stamp: str) -> Iterator[Entries]:
     db.executescript(SCHEMA)
+    db.execute("PRAGMA secure_delete = ON")
     with transaction(db):
         entries = Entries(db)
         yield entries

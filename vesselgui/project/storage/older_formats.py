@@ -84,9 +84,11 @@ class OlderEntries:
                 yield from ((kind, owner) for kind in kinds)
 
     def entries_at(self, kind: str, owner: str) -> list[Entry]:
-        if kind in ("image", "edit"):
-            return list(self.select(kind, owner))
-        return [self.get(kind, owner)]
+        is_several = kind in ("image", "edit")
+        found = list(self.select(kind, owner)) if is_several else [self.get(kind, owner)]
+        if any(tuple(map(type, entry)) != (str, str, int, int, bytes) for entry in found):
+            raise Damage("a row is garbled")
+        return found
 
     def _rows(self, table: str, column: str = "", key: str | None = None) -> list[Row]:
         where, keys = ("", []) if key is None else (f"WHERE {column} = ?", [key])

@@ -1,14 +1,10 @@
 """Save what is intact in a damaged project file into a new one, and say what is lost."""
 
-import os
 import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from sqlite3 import Connection
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,11 +16,10 @@ from vesselgui.errors import VesselError
 from vesselgui.project.records import ImageRecord, ReviewEvent, Revision, Settings, now
 from vesselgui.project.storage import contents, database
 from vesselgui.project.storage.database import GARBLED
-from vesselgui.project.storage.entries import COLUMNS, PAGE_SIZE, SCHEMA, Entries, Entry
-from vesselgui.project.storage.older_formats import TABLES, OlderEntries
+from vesselgui.project.storage.entries import Entries
+from vesselgui.project.storage.salvage import readable_entries
 
 LOST_EDITS = "Some of this image's work was lost when the project file was damaged."
-SMALLEST_ROW, LONGEST_GAP = 40, 50_000  # bytes; rows in a row that cannot be read
 NAMES_LISTED = 10
 
 
@@ -67,8 +62,9 @@ def recover(path: Path, target: Path | None = None) -> Recovery:
 def rescue(path: Path, target: Path, unsaved: database.Changes, stamp: str) -> Recovery:
     recovery = Recovery(target)
     with database.building(target) as db, database.creating(db, stamp) as entries:
-        with _scratch_copy(path, target) as copy:
-            is_whole = _copy_older(copy, entries) if _is_older(copy) else _copy(copy, entries)
+        for entry in readable_entries(path, beside=target):
+            entries.put(entry)
+        is_whole = _has_every_image(entries)
         for (write, key), value in unsaved.items():
             write(entries, key, value)
         if not is_whole:
@@ -80,83 +76,12 @@ def rescue(path: Path, target: Path, unsaved: database.Changes, stamp: str) -> R
     return recovery
 
 
-@contextmanager
-def _scratch_copy(path: Path, beside: Path) -> Iterator[Path]:
-    copy = beside.with_name(f".{beside.name}.damaged.partial")
-    try:
-        if os.access(path, os.R_OK):
-            shutil.copyfile(path, copy)
-        with copy.open("ab") as file:
-            file.write(bytes(-file.tell() % PAGE_SIZE))
-        yield copy
-    finally:
-        copy.unlink(missing_ok=True)
-
-
-def _forgiving(path: Path) -> Connection:
-    db = database.connect(path)
-    db.execute("PRAGMA writable_schema = ON")  # also opens a file that is cut short
-    return db
-
-
-def _is_older(copy: Path) -> bool:
-    with suppress(*GARBLED), closing(_forgiving(copy)) as db:
-        return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = 'images'").fetchone())
-    return False
-
-
-def _readable_rows(copy: Path, table: str, columns: str = "*") -> Iterator[tuple]:
-    """Row by row, so that one that cannot be read costs only itself."""
-    longest_gap = min(1000 + copy.stat().st_size // SMALLEST_ROW, LONGEST_GAP)
-    query, rowid, last_found = f"SELECT {columns} FROM {table} WHERE rowid = ?", 0, 0
-    with closing(_forgiving(copy)) as db:
-        while (rowid := rowid + 1) - last_found <= longest_gap:
-            row = None
-            with suppress(*GARBLED, MemoryError):
-                row = db.execute(query, [rowid]).fetchone()
-            if row:
-                last_found = rowid
-                yield row
-
-
-def _copy(copy: Path, entries: Entries) -> bool:
-    """Return whether the record of every image was found."""
-    # The first page holds only the schema, so a fresh one can stand in for it.
-    with closing(database.connect(":memory:")) as fresh, copy.open("r+b") as file:
-        fresh.executescript(SCHEMA)
-        first_page = bytearray(fresh.serialize()[:PAGE_SIZE])
-        first_page[28:32] = bytes(4)  # no page count: SQLite then goes by the file's length
-        file.write(first_page)
-    for row in _readable_rows(copy, "entries", COLUMNS):
-        try:
-            entry = Entry.checked(row)
-        except GARBLED:
-            continue
-        entries.put(entry)
+def _has_every_image(entries: Entries) -> bool:
+    """Older formats kept no digest, so with them nobody can tell."""
     with suppress(*GARBLED):
         entries.images()
         return True
     return False
-
-
-def _copy_older(copy: Path, entries: Entries) -> bool:
-    with closing(database.connect("")) as clean:
-        for table, columns in TABLES.items():
-            width = len(columns.split(","))
-            clean.execute(f"CREATE TABLE {table} ({columns})")
-            for key in {"id", "image"} & set(columns.split(", ")):
-                clean.execute(f"CREATE INDEX {table}_by_{key} ON {table} ({key})")
-            for row in _readable_rows(copy, table):
-                padded = (*row, *[None] * width)[:width]
-                clean.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * width)})", padded)
-        older = OlderEntries(clean)
-        for place in older.places():
-            found = []
-            with suppress(*GARBLED):
-                found = older.entries_at(*place)
-            for entry in found:
-                entries.put(entry)
-    return False  # without checksums nobody can tell
 
 
 def _mend_images(entries: Entries, recovery: Recovery) -> None:
@@ -225,8 +150,8 @@ def _mend_settings(entries: Entries, recovery: Recovery) -> None:
         settings = contents.read_settings(entries)
     except GARBLED:
         # Showing a blind reader the model's masks could not be taken back.
-        first_edits = (entry for entry in entries.select("edit") if entry.position == 0)
-        bases = (History((contents.edit_in(entry),), 1).base for entry in first_edits)
+        images = list(entries.select("image"))
+        bases = (contents.read_history(entries, image.owner).base for image in images)
         settings = Settings(blind=any(base and base.kind == "blank" for base in bases))
         recovery.losses.append("The reader's name, model, thresholds, scale and lock are lost.")
     lost = set()
