@@ -39,6 +39,11 @@ def test_every_form_of_a_mask_is_the_same_mask(tmp_path, name, pixels):
     assert (read_mask(save(tmp_path / name, pixels), MASK.shape) == MASK).all()
 
 
+@pytest.mark.parametrize(("name", "form"), [("a.tif", "PNG"), ("a.png", "TIFF")])
+def test_a_mask_under_another_formats_suffix_is_read(tmp_path, name, form):
+    assert (read_mask(save(tmp_path / name, MASK, format=form)) == MASK).all()
+
+
 def test_a_palette_is_read_by_colour_not_by_index(tmp_path):
     picture = Image.fromarray(1 - ONES).convert("P")
     picture.putpalette([255, 255, 255, 0, 0, 0])

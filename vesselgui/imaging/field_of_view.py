@@ -113,6 +113,8 @@ def _find_rim(small: RGB) -> Floats | None:
     cuts = [max(2.0, 3 * noise, share * contrast) for share in CUTS]
     rims = [rim for cut in cuts if (rim := _largest_outline(distance > cut)) is not None]
     if not rims:
+        if np.mean(distance > 40) > 0.01:  # fine marks all over, as on a page
+            return None
         raise _blank()
     # Glare hazes the surround of scanned film. The true rim is a step all the way round.
     steps = cv2.morphologyEx(distance, cv2.MORPH_GRADIENT, KERNEL)

@@ -23,7 +23,8 @@ UNREADABLE_PICTURE = re.compile(
     re.IGNORECASE,
 )
 LABEL_ENDING = re.compile(
-    r"[-_. ](1stho|2ndho|manual\d?|ah|vk|mask|label|gt|seg|segmentation|vessels?)$", re.IGNORECASE
+    r"[-_. ](1stho|2ndho|manual\d?|ah|vk|mask|label|gt|seg|segmentation|vessels?|av|avmanual)$",
+    re.IGNORECASE,
 )
 SPLIT_ENDING = re.compile(r"_(test|training)$", re.IGNORECASE)  # DRIVE's photographs
 LABEL_FOLDER = re.compile(

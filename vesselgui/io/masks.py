@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from vesselgui.errors import PictureError, naming
 from vesselgui.imaging.geometry import Mask, Shape
 from vesselgui.io.decoded import as_8_bits, upright
-from vesselgui.io.photographs import JPEG_SUFFIXES, TIFF_SUFFIXES, decoding, read_with_pillow
+from vesselgui.io.photographs import JPEG_SUFFIXES, decoding, read_with_pillow
 from vesselgui.io.tiff import read_tiff
 
 SAMPLE = 5000  # pixels that decide what holds for all
@@ -95,9 +95,9 @@ def read_drawing(path: Path, shape: Shape | None = None) -> Drawing:
     """`shape` is the size that it must have."""
     suffix = path.suffix.lower()
     with decoding(path):
-        pixels, orientation, indices = (read_tiff if suffix in TIFF_SUFFIXES else read_with_pillow)(
-            path
-        )
+        with path.open("rb") as file:  # masks are often saved under another format's suffix
+            is_tiff = file.read(2) in (b"II", b"MM")
+        pixels, orientation, indices = read_tiff(path) if is_tiff else read_with_pillow(path)
         pixels = upright(pixels, orientation)
         if shape and pixels.shape[:2] != shape:
             raise PictureError(

@@ -1,0 +1,1 @@
+"""Learn the verdict from simulated damage. `python -m training.quality --help` says how."""
