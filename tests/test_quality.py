@@ -22,6 +22,7 @@ EYE = retina()
 GREY = np.ascontiguousarray(EYE[..., [1, 1, 1]])
 RADIUS = np.hypot(*(np.indices((706, 706)) - 352.5))
 INSIDE = EYE[..., :1] > 30
+NOISE = np.random.default_rng(0).normal(0, 1, EYE.shape)
 CROP = np.ascontiguousarray(EYE[170:520, 60:480])
 DISC, FOVEA = Disc(112, 322, 100, 104), (352, 350)
 
@@ -83,7 +84,10 @@ def test_exudates_do_not_make_a_red_free_picture_an_angiogram():
     [
         (cv2.GaussianBlur(EYE, (0, 0), 6) * INSIDE, ["blurred"]),
         (EYE // 35, ["too dark", "hazy"]),
-        (pixels_of((0.04 * EYE + (170, 140, 120)) * INSIDE), ["hazy"]),
+        (
+            pixels_of((0.04 * EYE + (170, 140, 120) + NOISE) * INSIDE),
+            ["hazy", "noisy or heavily compressed"],
+        ),
         (resized(EYE, (224, 224)), ["too small"]),
         (np.ascontiguousarray(EYE[..., ::-1]), ["false colours"]),
         (np.hstack([EYE, EYE[:, ::-1]]), ["two eyes"]),
@@ -132,11 +136,11 @@ def test_a_lens_rim_and_the_room_are_left_out_of_the_field(room):
 
 @pytest.mark.parametrize("cover", [(22, 9, 4), (250, 240, 225)])
 def test_shadow_and_flare_are_hidden_and_the_rest_is_not(cover):
-    share = ((np.arange(706) - 480) / 40).clip(0, 1)[:, None, None]
+    share = ((np.arange(706) - 400) / 40).clip(0, 1)[:, None, None]
     picture = inspect_picture(pixels_of((EYE + share * (np.float32(cover) - EYE)) * INSIDE))
     visible = visible_field(picture)
-    assert not visible[560:].any()
-    assert visible[:450][RADIUS[:450] < 335].all()
+    assert not visible[480:].any()
+    assert visible[:370][RADIUS[:370] < 335].all()
     assert judge(picture).quality != "good"
 
 

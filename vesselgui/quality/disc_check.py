@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vesselgui.anatomy.disc import Disc
-from vesselgui.imaging.geometry import Box, Floats
+from vesselgui.imaging.geometry import Box, Floats, Mask
 from vesselgui.imaging.prediction import Prediction, threshold_level
 
 FOVEA_DISTANCE = 2.6  # disc diameters
@@ -16,6 +16,7 @@ WIDE_VESSEL = 0.075  # disc diameters: the wider vessels near the disc
 # How many times too large or too small the disc must be, by one witness or by both.
 FAR_BY_ONE, FAR_BY_BOTH = 1.8, 1.4
 LEAST_VESSEL_SHARE = 0.02  # of the retina near the disc
+LEAST_WIDTH_SHARE = 0.85
 FAR_IN_FOLDER = 1.45
 LEAST_IN_FOLDER = 8  # pictures of one camera
 ADVICE = "Check it, and place it again or approve the image."
@@ -31,7 +32,7 @@ def disc_doubt(
     if prediction is not None:
         width = wide_vessels_near(disc, prediction)
         if width is None:
-            return f"Hardly a vessel lies near the optic disc that was found. {ADVICE}"
+            return f"No main vessel lies near the optic disc that was found. {ADVICE}"
         sizes["the vessels"] = WIDE_VESSEL * disc.diameter / width
     for word, sign in ("larger", 1), ("smaller", -1):
         excess = {witness: size**sign for witness, size in sizes.items()}
@@ -42,17 +43,26 @@ def disc_doubt(
 
 
 def wide_vessels_near(disc: Disc, prediction: Prediction) -> float | None:
-    """The width of the wider vessels around the disc, in photograph pixels."""
+    """The width of the wider vessels around the disc, in photograph pixels.
+
+    None if they are few, or finer than the picture's others: the widest all leave the disc.
+    """
+    levels, level = prediction.working_levels, threshold_level(0.5)
     centre, reach = prediction.to_working(disc.centre), 1.5 * disc.diameter / prediction.scale
-    box = Box.around([centre - reach, centre + reach]).clipped(prediction.working_levels.shape)
-    if box.is_empty:
+    near = (
+        levels[Box.around([centre - reach, centre + reach]).clipped(levels.shape).slices] >= level
+    )
+    if np.count_nonzero(near) <= LEAST_VESSEL_SHARE * near.size:
         return None
-    vessels = prediction.working_levels[box.slices] >= threshold_level(0.5)
-    if np.count_nonzero(vessels) < LEAST_VESSEL_SHARE * vessels.size:
+    if _width(near[::2, ::2]) < LEAST_WIDTH_SHARE * _width(levels[::2, ::2] >= level):
         return None
-    depth = cv2.distanceTransform(vessels.view(np.uint8), cv2.DIST_L2, 3)[vessels]
-    # Depths across a vessel are spread evenly up to half its width, whatever its length.
-    return float(4 * np.sum(depth**2) / np.sum(depth) * 0.75) * prediction.scale
+    return _width(near) * prediction.scale
+
+
+def _width(vessels: Mask) -> float:
+    """Depths across a vessel spread evenly to half its width, so this favours the wide ones."""
+    depth = cv2.distanceTransform(np.ascontiguousarray(vessels).view(np.uint8), cv2.DIST_L2, 3)
+    return 3 * cv2.norm(depth, cv2.NORM_L2SQR) / max(cv2.norm(depth, cv2.NORM_L1), 1)
 
 
 def unusual_discs(discs: Mapping[str, tuple[Hashable, float]]) -> dict[str, str]:

@@ -53,7 +53,7 @@ def field_within_lens(view: WorkingImage, field: FieldOfView) -> FieldOfView | N
     warm = (warmth > max(LEAST_WARMTH, 0.5 * typical)) & view.inside
     area = np.count_nonzero(view.inside)
     # An ordinary camera's field may fade at its edge, so more must be foreign there.
-    most = area * (0.7 if field.frame == "circle" else 0.95)
+    most = area * (0.88 if field.frame == "circle" else 0.95)
     opened = cv2.morphologyEx(warm.view(np.uint8), cv2.MORPH_OPEN, square(5))
     # The retina may be an island within a ring of skin, so inner outlines count too.
     contours = cv2.findContours(opened, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]

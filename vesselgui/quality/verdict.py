@@ -38,7 +38,8 @@ def judge(
     obstacle = _obstacle(picture, field_diameter)
     if reason == NOT_A_FUNDUS:
         # The scores of a picture that has an obstacle, or is ruined, are unusual for that reason.
-        has_excuse = obstacle or _is_framed_like_a_fundus(picture)
+        is_scrap = obstacle == TOO_SMALL and picture.field.frame == "other"
+        has_excuse = (obstacle and not is_scrap) or _is_framed_like_a_fundus(picture)
         if not has_excuse or (scores.foreign > PLAINLY_FOREIGN and kind != "ultra-widefield"):
             return Verdict("reject", reason, NOT_A_FUNDUS)
         reason = scores.reason if scores.damage > DAMAGES[0] else reason
