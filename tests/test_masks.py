@@ -121,11 +121,11 @@ def coloured(*colours):
 )
 def test_every_class_is_vessel_and_has_a_kind_only_if_told(tmp_path, pixels, kinds):
     tifffile.imwrite(path := tmp_path / "a.tif", pixels)
-    mask, marks, *_, note = read_mask_file(path, tmp_path)
+    mask, marks, note, _ = read_mask_file(path, tmp_path)
     assert (mask == MASK).all()
     assert marks is None
     assert "--kinds" in note
-    mask, marks, *_, note = read_mask_file(path, tmp_path, kinds=parse_kinds(kinds))
+    mask, marks, note, _ = read_mask_file(path, tmp_path, kinds=parse_kinds(kinds))
     assert (marks == CLASSES).all()
     assert not note
 
@@ -133,7 +133,7 @@ def test_every_class_is_vessel_and_has_a_kind_only_if_told(tmp_path, pixels, kin
 def test_our_own_colours_give_kinds_on_black_and_on_white(tmp_path):
     for ground in (0, 255):
         path = save(tmp_path / "a.png", coloured((ground,) * 3, (255, 0, 0), (0, 0, 255)))
-        mask, marks, *_, note = read_mask_file(path, tmp_path, invert=bool(ground))
+        mask, marks, note, _ = read_mask_file(path, tmp_path, invert=bool(ground))
         assert (mask == MASK).all()
         assert (marks == CLASSES).all()
         assert not note
@@ -159,7 +159,7 @@ def test_ringing_is_no_class_even_when_saved_again_as_png(tmp_path, quality):
     with Image.open(save(tmp_path / "a.jpg", ONES * 255, quality=quality)) as picture:
         picture.save(tmp_path / "a.png")
     for name in ("a.jpg", "a.png"):
-        mask, *_, note = read_mask_file(tmp_path / name, tmp_path)
+        mask, _, note, _ = read_mask_file(tmp_path / name, tmp_path)
         assert (mask == MASK).all()
         assert not note
 
@@ -167,7 +167,7 @@ def test_ringing_is_no_class_even_when_saved_again_as_png(tmp_path, quality):
 @pytest.mark.parametrize("soften", [lambda m: cv2.GaussianBlur(m, (0, 0), 1), halved])
 def test_soft_edges_are_cut_at_half(tmp_path, soften):
     soft = soften(ONES * 255)
-    mask, *_, note = read_mask_file(save(tmp_path / "a.png", soft), tmp_path)
+    mask, _, note, _ = read_mask_file(save(tmp_path / "a.png", soft), tmp_path)
     assert (mask == (soft > 127)).all()
     assert not note
 

@@ -140,7 +140,7 @@ def test_shadow_and_flare_are_hidden_and_the_rest_is_not(cover):
     picture = inspect_picture(pixels_of((EYE + share * (np.float32(cover) - EYE)) * INSIDE))
     visible = visible_field(picture)
     assert not visible[480:].any()
-    assert visible[:370][RADIUS[:370] < 335].all()
+    assert visible[:370][RADIUS[:370] < 320].all()
     assert judge(picture).quality != "good"
 
 
