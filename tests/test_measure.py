@@ -185,13 +185,21 @@ def test_a_mask_that_is_merely_drawn_in_red_marks_nothing(folder, tmp_path, cli)
 
 def test_a_report_is_one_page_and_a_draft_until_approved(wheel_project, tmp_path, cli):
     def text():
-        cli("measure", wheel_project, "--out", tmp_path / "m.csv", "--reports", tmp_path / "pdf")
+        cli(
+            "measure",
+            wheel_project,
+            "--out",
+            tmp_path / "m.csv",
+            "--reports",
+            tmp_path / "pdf",
+            "--include-ungradable",
+        )
         (page,) = PdfReader(tmp_path / "pdf/<b>$wheel$.pdf").pages
         return page.extract_text()
 
     draft = text()
     with Project(wheel_project, read_only=True) as project:
-        crae = measure_image(project, project.names[0])["crae_px"]
+        crae = measure_image(project, project.names[0], include_ungradable=True)["crae_px"]
     assert all(
         part in draft for part in ("DRAFT", "for research", "<b>$wheel$", f"CRAE {crae:.1f} px")
     )
