@@ -220,6 +220,7 @@ def test_a_report_lists_the_vessels_used_and_calls_an_assumed_disc_assumed(
         "--reports",
         tmp_path / "pdf",
         "--assume-disc",
+        "--include-ungradable",
     )
     (page,) = PdfReader(tmp_path / "pdf/<b>$wheel$.pdf").pages
     assert all(
