@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vesselgui.anatomy.centrelines import sampled
-from vesselgui.imaging.geometry import RGB, Box, Floats, Mask
+from vesselgui.imaging.geometry import RGB, Box, Floats
 
 SAMPLES = 40  # on each side of the centreline
 REACH = 1.6  # of the expected width, on each side
@@ -16,7 +16,7 @@ TROUGH = 0.05, 0.5  # widths from the middle; nearer to it lies the reflex, or t
 SMOOTHING = 2.0  # samples
 BACKGROUND = 1.0  # widths from the middle, within which the background is reached
 LEAST_CONTRAST = 0.01
-ROUNDS = 2
+ROUNDS = 3
 LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 1)
 
 
@@ -28,20 +28,8 @@ def find_edges(
     Points are x + iy, in order along their vessels. Those of one vessel share a number in
     `stretches`, counted from 0. `widths` are the mask's, and only say where to begin looking.
     """
-    return edges_at(photograph, line, directions, widths, stretches, [0.5])[0]
-
-
-def edges_at(
-    photograph: RGB,
-    line: Floats,
-    directions: Floats,
-    widths: Floats,
-    stretches: Floats,
-    depths: list[float],
-) -> Floats:
-    """Depths × points × 2: as `find_edges`, at each share of the vessel's depth."""
     if not len(line):
-        return np.zeros((len(depths), 0, 2))
+        return np.zeros((0, 2))
     expected = medians(widths, stretches)[stretches]
     units = REACH * (expected + 2) / SAMPLES
     offsets = np.arange(-SAMPLES, SAMPLES + 1, dtype=np.float32)
@@ -54,24 +42,14 @@ def edges_at(
     profiles = cv2.GaussianBlur(profiles, (17, 1), SMOOTHING)
     mirrored = np.ascontiguousarray(profiles[:, ::-1])
 
-    def edges(middles: Floats, width: Floats, depths: list[float]) -> Floats:
-        sides = _edge(profiles, middles, width, depths), _edge(mirrored, -middles, width, depths)
-        return np.stack(sides, 2)
-
     # Each round looks where the one before found the vessel, so the mask's own width fades out.
     middles, width = np.zeros(len(line)), expected / units
     for _ in range(ROUNDS):
-        left, right = edges(middles, width, [0.5])[0].T
+        left, right = _edge(profiles, middles, width), _edge(mirrored, -middles, width)
         found = medians(left + right, stretches)[stretches]
         width = np.where(np.isnan(found), width, found)
         middles = np.nan_to_num((left - right) / 2).clip(-width / 2, width / 2)
-    return edges(middles, width, depths) * units[:, None]
-
-
-def is_alone(mask: Mask, line: Floats, directions: Floats, widths: Floats) -> Mask:
-    """Where no other vessel lies so near that it would hide the background."""
-    flanks, across = np.array([-0.85, -0.65, 0.65, 0.85]), 1j * directions * (widths + 2)
-    return sampled(mask.view(np.uint8), line, across, flanks, cv2.INTER_NEAREST).sum(1) == 0
+    return np.column_stack([left, right]) * units[:, None]
 
 
 def medians(values: Floats, groups: Floats, count: int = 0) -> Floats:
@@ -96,8 +74,8 @@ def _averaged_along(profiles: Floats, line: Floats, stretches: Floats, widths: F
     return ((sums[stops] - sums[firsts]) / (stops - firsts)[:, None]).astype(np.float32)
 
 
-def _edge(profiles: Floats, middles: Floats, widths: Floats, depths: list[float]) -> Floats:
-    """Depths × points: the edge on the side of rising offsets, in samples from the centreline."""
+def _edge(profiles: Floats, middles: Floats, widths: Floats) -> Floats:
+    """The edge on the side of rising offsets, in samples from the centreline."""
     rows, places = np.arange(len(profiles)), np.arange(profiles.shape[1], dtype=np.float32)
     outward = places - (SAMPLES + middles[:, None]).astype(np.float32)
     outward /= np.maximum(widths, 4)[:, None].astype(np.float32)
@@ -105,12 +83,10 @@ def _edge(profiles: Floats, middles: Floats, widths: Floats, depths: list[float]
     beyond = (places >= trough[:, None]) & (outward < BACKGROUND)
     crest = np.where(beyond, profiles, -np.inf).argmax(1)
     contrast = profiles[rows, crest] - profiles[rows, trough]
-    edges = []
-    for depth in depths:
-        # The outermost crossing, since a bright reflex has crossings of its own.
-        level = profiles[rows, crest] - depth * contrast
-        within = (places < crest[:, None]) & (profiles < level[:, None])
-        last = 2 * SAMPLES - 1 - within[:, -2::-1].argmax(1)
-        low, high = profiles[rows, last], profiles[rows, last + 1]
-        edges.append(last + (level - low) / np.maximum(high - low, 1e-6) - SAMPLES)
+    # The outermost crossing, since a bright reflex has crossings of its own.
+    level = profiles[rows, crest] - contrast / 2
+    within = (places < crest[:, None]) & (profiles < level[:, None])
+    last = 2 * SAMPLES - 1 - within[:, -2::-1].argmax(1)
+    low, high = profiles[rows, last], profiles[rows, last + 1]
+    edges = last + (level - low) / np.maximum(high - low, 1e-6) - SAMPLES
     return np.where(contrast > LEAST_CONTRAST, edges, np.nan)

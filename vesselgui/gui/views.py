@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
+from vesselgui.gui.follow_up_view import FollowUpView
+from vesselgui.gui.state.follow_up import FOLLOW_UP
 from vesselgui.gui.state.project_state import EDITOR, ProjectState
 from vesselgui.gui.widgets.builders import Actions
 from vesselgui.gui.workspace import Workspace
@@ -22,4 +24,5 @@ class ViewEntry(NamedTuple):
 
 VIEWS = {
     EDITOR: ViewEntry("Photographs", "Ctrl+1", Workspace),
+    FOLLOW_UP: ViewEntry("Follow-up", "Ctrl+4", FollowUpView),
 }

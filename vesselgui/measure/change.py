@@ -6,22 +6,28 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from vesselgui.anatomy.profiles import edges_at, is_alone, medians
+from vesselgui.anatomy.centrelines import sampled
+from vesselgui.anatomy.profiles import find_edges, medians
 from vesselgui.imaging.geometry import Floats, Levels, Mask
 from vesselgui.imaging.marks import KINDS, Mark, MarkChange
 from vesselgui.measure.alignment import Alignment, Visit, align, value_at
 
 GROUPS = {"artery": "arteries", "vein": "veins", "vessel": "vessels"}
 NEAR_DISC = 0.7  # diameters from its centre, within which the background is the disc's
+THINNEST = 2  # pixels of the alignment's search, or 0.4% of the field; below it all is blur
 SHORTEST = 3  # widths of a vessel that both photographs must show
 WIDEST_SHARE = 0.6  # of a kind's measured length; thinner vessels show mostly the camera's blur
 FEWEST_VESSELS = 4
+MEDIANS_ERROR = 1.86  # the standard error of a median, in median absolute deviations over √n
 TRIMMED = 15  # per cent of the vessels at each extreme, which count as the next one in
-# Standard deviations between photographs taken minutes apart (RIDB, eyes 1–10), beyond what the
-# scatter within a pair explains: of a kind's mean, of one vessel, and per unit of change in blur.
-REPEAT, REPEAT_OF_ONE, BLUR_EFFECT = 0.015, 0.035, 0.5
+# The noise is a floor, and a multiple of the standard error that the pair's own scatter gives.
+# They were set to hold 95% of the changes between repeat photographs (RIDB, eyes 1–10).
+FLOOR, FACTOR = 0.02, 4.5
+FLOOR_OF_ONE, FACTOR_OF_ONE = 0.08, 3.2
+EDGE_NOISE = 0.25  # in pixels of the alignment's search; it makes thin vessels the least sure
 
 
 class Change(NamedTuple):
@@ -45,6 +51,7 @@ class VisitChange:
     changes: Floats
     noises: Floats
     kinds: Levels
+    is_main: Mask  # among the widest, which the summaries are taken from
 
     @property
     def notes(self) -> str:
@@ -60,72 +67,72 @@ def compare_visits(before: Visit, after: Visit) -> VisitChange:
     """Raises `NotAlignedError` unless the photographs show the same eye."""
     alignment = align(before, after)
     lines = before.vessels.lines
-    segments, widths, ratios, blurring = _sections(before, after, alignment)
+    segments, widths, ratios = _sections(before, after, alignment)
 
     def of_segments(values: Floats) -> Floats:
         return medians(values, segments, lines.segments.count)
 
     lengths = np.bincount(segments, minlength=lines.segments.count) * lines.smoothing / 2
-    width, ratio, blurred = of_segments(widths), of_segments(ratios), of_segments(blurring)
+    width, ratio = of_segments(widths), of_segments(ratios)
     ratio[~(lengths >= SHORTEST * width)] = np.nan
     # Profiles are averaged over two widths, so only those that far apart are independent.
-    scatter = 1.86 * of_segments(np.abs(ratios - ratio[segments])) / np.sqrt(lengths / (2 * width))
-    noises = 1.96 * np.sqrt(REPEAT_OF_ONE**2 + scatter**2 + (BLUR_EFFECT * blurred) ** 2)
+    error = (
+        MEDIANS_ERROR
+        * of_segments(np.abs(ratios - ratio[segments]))
+        / np.sqrt(lengths / (2 * width))
+    )
+    floors = np.hypot(FLOOR_OF_ONE, EDGE_NOISE * before.unit / width)
+    noises = np.hypot(floors, FACTOR_OF_ONE * error)
 
     summaries, kinds = {}, before.vessels.kinds(before.kinds)
+    is_main = np.zeros(len(kinds), bool)
     for name in GROUPS:
         own = np.flatnonzero((kinds == KINDS.get(name, kinds)) & ~np.isnan(ratio))
         own = own[np.argsort(-width[own])]
         own = own[lengths[own].cumsum() - lengths[own] <= WIDEST_SHARE * lengths[own].sum()]
+        is_main[own] = True
         if len(own) >= FEWEST_VESSELS:
-            summaries[name] = _summary(ratio[own], blurred[own], (lengths * width)[own])
-    return VisitChange(before, after, alignment, summaries, np.expm1(ratio), noises, kinds)
+            summaries[name] = _summary(ratio[own], (lengths * width)[own])
+    return VisitChange(before, after, alignment, summaries, np.expm1(ratio), noises, kinds, is_main)
 
 
 def _sections(before: Visit, after: Visit, alignment: Alignment) -> tuple[Floats, ...]:
-    """For each place that both photographs show: its segment, its width, the logarithm of the
-    later width over that, and how much more blurred its edges are later, in widths."""
+    """For each place that both photographs show: its segment, width and log(later / earlier)."""
     lines, strands, warp = before.vessels.lines, before.vessels.strands, alignment.forward
     segments = lines.segments.of_point[strands.source]
     line, directions, rough = strands.line, strands.directions, lines.segment_widths[segments]
     moved, onward = warp(line), np.exp(1j * np.angle(warp.along(line, directions)))
     magnification = np.abs((warp.along(line, 1j * directions) / onward).imag)
 
-    usable = strands.clear & _is_plain(before, line, directions, rough)
+    usable = strands.clear & (rough >= THINNEST * before.unit)
+    usable &= _is_plain(before, line, directions, rough)
     usable &= _is_plain(after, moved, onward, rough * magnification)
     usable &= value_at(after.vessels.mask.view(np.uint8), moved) > 0
     if before.disc:
         usable &= before.disc.distances(strands.points) > NEAR_DISC
     segments, rough, magnification = segments[usable], rough[usable], magnification[usable]
 
-    depths = [0.5, 0.25, 0.75]
-    earlier = edges_at(before.pixels, line[usable], directions[usable], rough, segments, depths)
-    later = edges_at(
-        after.pixels, moved[usable], onward[usable], rough * magnification, segments, depths
-    )
-    earlier, later = earlier.sum(2), later.sum(2) / magnification
-    seen = (earlier[0] > 0) & (later[0] > 0)
-    earlier, later = earlier[:, seen], later[:, seen]
-    blurring = (later[1] - later[2]) / later[0] - (earlier[1] - earlier[2]) / earlier[0]
+    earlier = find_edges(before.pixels, line[usable], directions[usable], rough, segments).sum(1)
+    later = find_edges(after.pixels, moved[usable], onward[usable], rough * magnification, segments)
+    later = later.sum(1) / magnification
+    seen = (earlier > 0) & (later > 0)
     # Ranking by the earlier width alone would pick those that chance had widened, and they shrink.
-    widths = np.sqrt(earlier[0] * later[0])
-    return segments[seen], widths, np.log(later[0] / earlier[0]), blurring
+    return segments[seen], np.sqrt(earlier[seen] * later[seen]), np.log(later[seen] / earlier[seen])
 
 
 def _is_plain(visit: Visit, line: Floats, directions: Floats, widths: Floats) -> Mask:
     """Where both flanks are in view and free of other vessels."""
-    aside = 1.5j * directions * widths
-    seen = visit.sees(line + aside) & visit.sees(line - aside)
-    return seen & is_alone(visit.vessels.mask, line, directions, widths)
+    across, flanks = 1j * directions * (widths + 2), np.array([-0.85, -0.65, 0.65, 0.85])
+    others = sampled(visit.vessels.mask.view(np.uint8), line, across, flanks, cv2.INTER_NEAREST)
+    return visit.sees(line + 1.2 * across) & visit.sees(line - 1.2 * across) & (others.sum(1) == 0)
 
 
-def _summary(ratios: Floats, blurring: Floats, areas: Floats) -> Change:
+def _summary(ratios: Floats, areas: Floats) -> Change:
     low, high = np.percentile(ratios, [TRIMMED, 100 - TRIMMED])
     weights, ratios = areas / areas.sum(), ratios.clip(low, high)
     mean = float(weights @ ratios)
-    scatter = np.linalg.norm(weights * (ratios - mean)) / (1 - 2 * TRIMMED / 100)
-    noise = math.hypot(REPEAT, scatter, BLUR_EFFECT * float(weights @ blurring))
-    return Change(math.expm1(mean), 1.96 * noise, len(ratios))
+    error = np.linalg.norm(weights * (ratios - mean)) / (1 - 2 * TRIMMED / 100)
+    return Change(math.expm1(mean), math.hypot(FLOOR, FACTOR * error), len(ratios))
 
 
 def carried_marks(pair: VisitChange, earlier: Levels, later: Levels) -> MarkChange | None:
