@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -184,3 +185,13 @@ def test_cached_rows_are_kept_between_runs(eyes):
         project.cache_rows({A: b"new"})
     with Project(eyes) as project:
         assert project.cached_rows() == {A: b"new", B: b"kept"} and project.state(A) == "new"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_is_not_utf_8_does_not_stop_saving(eyes):
+    name = (eyes / A).rename(eyes / os.fsdecode(b"M\xfcller.bmp")).name
+    with Project(eyes) as project:
+        sign(project, name)
+        project.cache_rows({name: b"row"})
+    with Project(eyes) as project:
+        assert project.state(name) == "approved"

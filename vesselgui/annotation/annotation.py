@@ -184,6 +184,7 @@ class Annotation:
     def move_to(self, base: BaseMask, threshold: float) -> None:
         """Put what the models say now under the corrections."""
         self._begin_edit()
+        check_threshold(threshold)
         self._append("model", edits.Unpin(), *self.proposals.values(), base, Threshold(threshold))
         self._show_base()
 

@@ -213,7 +213,8 @@ class Catalogue:
 
     def _update(self, name: str, also: Changes | None = None, **changes: Any) -> None:
         with self._turn:
-            record = _checked(replace(self._bound_record(name), **changes))
+            record = replace(self._bound_record(name), path="", **changes)
+            record = replace(_checked(record), path=name)
             self._put({(contents.write_image, record.id): record, **(also or {})})
             self._records[name] = self._by_content[record.content_hash] = record
         self.on_record(name)

@@ -158,7 +158,7 @@ class Project(Catalogue):
 
     def mask(self, name: str) -> Mask:
         """The mask as the reader sees it. `state` tells whether anyone has reviewed it."""
-        return self.result(name).mask
+        return self.result(name).mask.copy()
 
     def kinds(self, name: str) -> Levels:
         """Arteries and veins as shown: 1 artery, 2 vein, 3 both, 0 unknown or no vessel."""
@@ -236,8 +236,14 @@ class Project(Catalogue):
 
     def approvals(self, name: str) -> list[Approval]:
         """Every revision that was approved, oldest first."""
-        events = self.record(name).reviews
-        return [self.approval(event.approval).approval for event in events if event.approval]
+        waiting = self.store.waiting(contents.write_revision)
+        return [
+            waiting[key].approval
+            if key in waiting
+            else self.store.read(partial(contents.read_approval, approval_id=key))
+            for event in self.record(name).reviews
+            if (key := event.approval)
+        ]
 
     def approval(self, approval_id: str) -> Revision:
         waiting = self.store.waiting(contents.write_revision).get(approval_id)

@@ -1,12 +1,14 @@
 """What the entries hold: MessagePack, with pictures as PNG."""
 
 import hashlib
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import cv2
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from vesselgui.annotation.edits import BaseMask, Edit
 from vesselgui.annotation.history import History, Snapshot, payloads_of
@@ -30,22 +32,29 @@ class Layers(msgspec.Struct):
 
 
 def _to_plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) and value.dtype == np.uint8:
         return cv2.imencode(".png", value)[1].tobytes()
-    return value.item()  # a numpy scalar
+    return value.tolist()  # numpy's other arrays, and its scalars
 
 
-@lru_cache(maxsize=8)  # so that a thread can decode an image's before the window needs them
 def _from_png(content: bytes) -> Levels:
     pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_GRAYSCALE)
     if pixels is None:
         raise Damage("a stored picture cannot be decoded")
-    pixels.flags.writeable = False
     return pixels
 
 
-def _decode(entry: Entry, kind: Any) -> Any:
-    return msgspec.msgpack.decode(entry.content, type=kind, dec_hook=lambda _, png: _from_png(png))
+# So that a thread can decode the levels of the next images before the window needs them.
+_levels_from_png = lru_cache(maxsize=8)(_from_png)
+
+
+def _decode(entry: Entry, kind: Any, picture: Callable[[bytes], Levels] = _from_png) -> Any:
+    return msgspec.msgpack.decode(entry.content, type=kind, dec_hook=lambda _, png: picture(png))
+
+
+def _storable(name: str) -> str:
+    """Linux allows file names that are not UTF-8. Their content still links them."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def _entry(kind: str, owner: str, value: object, position: int = 0, token: int = 0) -> Entry:
@@ -74,11 +83,11 @@ def read_images(source: Source) -> list[ImageRecord]:
 
 
 def write_image(entries: Entries, image: str, record: ImageRecord) -> None:
-    entries.put(_entry("image", image, record))
+    entries.put(_entry("image", image, replace(record, path=_storable(record.path))))
 
 
 def edit_in(entry: Entry) -> Edit:
-    edit = _decode(entry, Edit)
+    edit = _decode(entry, Edit, _levels_from_png)
     for base in payloads_of([edit], BaseMask):
         box = base.prediction.box
         if box.is_empty or box.overlap(Box.whole(base.prediction.shape)) != box:
@@ -152,4 +161,4 @@ def read_rows(source: Source) -> dict[str, bytes]:
 
 
 def write_row(entries: Entries, name: str, content: bytes) -> None:
-    entries.put(Entry("row", name, 0, 0, content))
+    entries.put(Entry("row", _storable(name), 0, 0, content))
