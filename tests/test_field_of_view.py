@@ -36,6 +36,10 @@ VARIANTS = {
     "very dark": (CLEAN // 7, (0, 0)),
     "cut at top and bottom": (CLEAN[110:-110], (0, 110)),
     "wide margins": (framed(CLEAN, 0), (-400, -150)),
+    "wide margins on a white page": (
+        np.pad(framed(CLEAN, 0), [(500, 500), (300, 300), (0, 0)], constant_values=255),
+        (-700, -650),
+    ),
     "on a white page": (framed(CLEAN, 255), (-400, -150)),
 }
 

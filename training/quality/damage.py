@@ -55,6 +55,19 @@ def diseased(values: Floats, rng: Generator) -> Floats:
     return values
 
 
+def unevenly_lit(values: Floats, diameter: float, rng: Generator) -> Floats:
+    """Wide lenses dim towards their edge, and light one side more than the other."""
+    y, x = (np.linspace(-n, n, n, dtype=np.float32) / diameter for n in values.shape[:2])
+    radius = np.hypot(x, y[:, None]).clip(0, 1)[..., None]
+    light = 1 - rng.uniform(0, 0.85) * radius ** rng.uniform(2, 6)
+    return values * light * np.exp(rng.uniform(0.05, 0.25) * clouds(values.shape, 3, rng))
+
+
+def cut_off(pixels: RGB, diameter: float, rng: Generator) -> RGB:
+    margin = max(0, round((len(pixels) - diameter * rng.uniform(0.7, 0.9)) / 2))
+    return np.ascontiguousarray(pixels[margin : len(pixels) - margin])
+
+
 def other_camera(pixels: RGB, rng: Generator) -> tuple[RGB, float | None]:
     """The same eye in another sound picture, and the field size to give with it, if any."""
     field = find_field_of_view(pixels)
@@ -65,6 +78,8 @@ def other_camera(pixels: RGB, rng: Generator) -> tuple[RGB, float | None]:
     inside = find_field_of_view(pixels).mask(Box.whole(pixels.shape))[..., None]
     values = np.rot90(pixels * inside, rng.integers(4)).astype(np.float32)
     inside = values.any(2, keepdims=True)
+    if rng.random() < 0.3:
+        values = unevenly_lit(values, diameter, rng)
     if rng.random() < 0.25:
         values = diseased(values, rng)
     if rng.random() < 0.25:  # scanners, angiograms and enhanced pictures have far more contrast
@@ -90,6 +105,8 @@ def other_camera(pixels: RGB, rng: Generator) -> tuple[RGB, float | None]:
         top, left = ((n - side) // 2 for n in pixels.shape[:2])
         crop = np.ascontiguousarray(pixels[top : top + side, left : left + side])
         return crop, diameter * rng.uniform(0.7, 1.1)
+    if rng.random() < 0.3:
+        pixels = cut_off(pixels, diameter, rng)
     # A wide infant camera's vessels are finer than its field suggests.
     return pixels, diameter * rng.uniform(1.2, 1.6) if chance < 0.25 else None
 

@@ -8,17 +8,28 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from training.quality.damage import as_pixels, clouds, grain, smoothed
-from vesselgui.imaging.geometry import RGB, Floats
+from training.quality.damage import (
+    as_jpeg,
+    as_pixels,
+    clouds,
+    cut_off,
+    grain,
+    smoothed,
+    unevenly_lit,
+)
+from vesselgui.imaging.geometry import RGB, Floats, halved
 
 
 def drawn_eye(rng: Generator) -> RGB:
-    side = int(rng.uniform(480, 900))
+    side, is_infant = int(rng.uniform(480, 900)), rng.random() < 0.7
     disc = side * rng.uniform((0.2, 0.4), (0.8, 0.6))
-    vessels, forks = np.zeros((side, side), np.uint8), rng.choice([0, rng.uniform(0, 0.06)])
+    vessels = np.zeros((2 * side, 2 * side), np.uint8)  # at twice the size, for fine vessels
+    forks = rng.uniform(0.01, 0.07) if is_infant else rng.choice([0, 0.03])
+    widest = rng.uniform(0.004, 0.008) if is_infant else 0.011
     for heading in np.linspace(0, 2 * np.pi, rng.integers(6, 14), endpoint=False):
-        width = side * rng.uniform(0.003, 0.011)
-        _grow(vessels, disc, heading + rng.normal(0, 0.2), width, 70, forks, rng)
+        width, steps = len(vessels) * widest * rng.uniform(0.3, 1), int(rng.uniform(40, 70))
+        _grow(vessels, 2 * disc, heading + rng.normal(0, 0.2), width, steps, forks, rng)
+    vessels = halved(vessels)
     y, x = np.indices(vessels.shape, np.float32)
     radius = np.hypot(x - side / 2, y - side / 2)[..., None] / side
     light = (1 - rng.uniform(0.3, 2.2) * radius**2) * (
@@ -30,8 +41,17 @@ def drawn_eye(rng: Generator) -> RGB:
     light = light * (
         1 - depth * smoothed(vessels / np.float32(255), rng.uniform(0.6, 1.2))[..., None]
     )
-    values = grain(light * rng.uniform((150, 70, 20), (220, 130, 80)), rng.uniform(0, 2.5), rng)
-    return as_pixels(values * (radius < rng.uniform(0.45, 0.5)))
+    values = light * rng.uniform((150, 70, 20), (220, 130, 80))
+    if not is_infant:
+        return as_pixels(
+            grain(values, rng.uniform(0, 2.5), rng) * (radius < rng.uniform(0.45, 0.5))
+        )
+    # A pale retina lets the choroid show as soft streaks.
+    streaks = np.abs(clouds(vessels.shape, rng.integers(20, 50), rng)).clip(0, 0.6)
+    values = values * (1 + rng.uniform(0, 0.08) * smoothed(streaks, 1.5)[..., None])
+    values += rng.uniform(0, 0.6) * smoothed(values[..., 0], 20)[..., None] * (0, 0.6, 0.9)
+    values = grain(unevenly_lit(values, side, rng), rng.uniform(0.3, 2), rng, rng.uniform(1, 2))
+    return cut_off(as_pixels(as_jpeg(values * (radius < 0.5), rng.uniform(75, 98))), side, rng)
 
 
 def _grow(

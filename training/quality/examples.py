@@ -16,8 +16,9 @@ from vesselgui.anatomy.disc import Disc
 from vesselgui.anatomy.vessels import Vessels
 from vesselgui.errors import PictureError
 from vesselgui.imaging.geometry import RGB, halved
+from vesselgui.inference.landmarks import find_landmarks
 from vesselgui.inference.model import Model
-from vesselgui.inference.on_demand import find_disc
+from vesselgui.inference.on_demand import landmark_model, loaded
 from vesselgui.io.photographs import read_image
 from vesselgui.measure.trunks import find_trunks
 from vesselgui.quality.features import Features, describe
@@ -34,7 +35,7 @@ SOURCES = {
     "IDRiD/B*/1*/a*/*": 5,
 }
 COPIES, IMPOSTORS = 5, 2  # damaged copies and impostors for each photograph
-DRAWN, DRAWN_SHARE = "drawn", 0.25
+DRAWN, DRAWN_SHARE = "drawn", 0.4
 WIDEST = 8
 
 
@@ -64,7 +65,8 @@ def examples_of(path: Path, model: Model, rng: Generator) -> Iterator[Example]:
 def _with_damage(
     name: str, sound: RGB, field_diameter: float | None, copies: int, model: Model, rng: Generator
 ) -> Iterator[Example]:
-    field, disc = inspect_picture(sound).field, find_disc(sound, field_diameter)
+    field = inspect_picture(sound).field
+    disc = find_landmarks(loaded(landmark_model()), sound, field, field_diameter).disc
     features, sound_length, sound_calibre = _numbers(sound, model, field_diameter, disc)
     yield Example(name, features, sound_length, sound_length)
     for fault in rng.choice(list(FAULTS), copies, replace=False):

@@ -161,6 +161,9 @@ def _is_sharp_rectangle(box: Box, flat: Levels, green: Levels, shade: int) -> bo
     inner, ends = flat[box.slices], (slice(3), slice(-3, None))
     if sum(inner[y, x].any() for y in ends for x in ends) < 3 or inner.mean() < 0.4:
         return False
+    other = (np.abs(green[box.slices].astype(int) - shade) > 2).view(np.uint8)
+    if cv2.erode(other, np.ones((25, 25), np.uint8), borderValue=(0,)).mean() > 0.05:
+        return False  # it holds more than text: it is a photograph's own surround, on a page
     outer = box.grown(4).clipped(flat.shape)
     around = np.ones(outer.shape, bool)
     around[box.grown(3).overlap(outer).within(outer).slices] = False

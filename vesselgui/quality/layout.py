@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from vesselgui.imaging.field_of_view import FieldOfView, fit_circle, off_the_edge
-from vesselgui.imaging.geometry import RGB, Box, Floats, Mask
+from vesselgui.imaging.geometry import RGB, Floats, Mask
 from vesselgui.imaging.working_scale import WorkingImage
 from vesselgui.quality.views import shrunk, square
 
@@ -53,7 +53,7 @@ def field_within_lens(view: WorkingImage, field: FieldOfView) -> FieldOfView | N
     warm = (warmth > max(LEAST_WARMTH, 0.5 * typical)) & view.inside
     area = np.count_nonzero(view.inside)
     # An ordinary camera's field may fade at its edge, so more must be foreign there.
-    most = area * (0.88 if field.frame == "circle" else 0.95)
+    most = area * (0.79 if field.frame == "circle" else 0.95)
     opened = cv2.morphologyEx(warm.view(np.uint8), cv2.MORPH_OPEN, square(5))
     # The retina may be an island within a ring of skin, so inner outlines count too.
     contours = cv2.findContours(opened, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
@@ -67,19 +67,24 @@ def field_within_lens(view: WorkingImage, field: FieldOfView) -> FieldOfView | N
         if circle is None or size < 0.6 * np.pi * circle[1] ** 2:
             continue
         centre, radius = circle
-        if not _is_framed(view, warmth, centre, radius):
+        if not _is_framed(warmth, centre, radius, 0.05 if field.frame == "circle" else 0.1):
             continue
         middle = (centre + 0.5) / view.pixel_size - 0.5 + view.box.origin
         radius /= view.pixel_size
-        box = Box.whole(view.photograph_shape)
-        outline = (middle + 0.96 * radius * RING).clip(0, (box.right - 1, box.bottom - 1))
-        return FieldOfView(outline, 2 * radius, "circle")
+        circle_outline = (middle + 0.96 * radius * RING).astype(np.float32)
+        overlap, outline = cv2.intersectConvexConvex(
+            circle_outline, field.outline.astype(np.float32)
+        )
+        if overlap > 0:
+            return FieldOfView(outline.reshape(-1, 2).astype(float), 2 * radius, "circle")
     return None
 
 
-def _is_framed(view: WorkingImage, warmth: Floats, centre: Floats, radius: float) -> bool:
-    """Whether the warmth ends abruptly at this circle. A retina's own colour changes slowly."""
-    inner, outer = ((centre + share * radius * RING).round().astype(int) for share in (0.88, 1.08))
+def _is_framed(warmth: Floats, centre: Floats, radius: float, margin: float) -> bool:
+    """Whether the warmth ends within this share of the radius. A retina's own fades slowly."""
+    inner, outer = (
+        (centre + share * radius * RING).round().astype(int) for share in (1 - margin, 1 + margin)
+    )
     seen = ((outer >= 0) & (outer < warmth.shape[::-1])).all(1)
     if seen.mean() < 0.3:
         return False

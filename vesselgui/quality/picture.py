@@ -79,7 +79,7 @@ def inspect_picture(pixels: RGB, modality: str = "") -> Picture:
         field, glance = within, overview_of(pixels, within, GLANCE)
     rows, columns = glance.box.shape
     is_scan = is_grey and SMALLEST_SCAN <= min(rows, columns) > 0.85 * max(rows, columns)
-    is_crop = field.frame == "none" and not is_scan
+    is_crop = (field.frame == "none" and not is_scan) or _is_cut_from_one_side(glance, field)
     inverted = is_grey and _has_bright_vessels(overview_of(pixels, field, RIDGE_SIDE))
     kind: Kind = "grey" if is_grey else "colour"
     if inverted:
@@ -97,6 +97,13 @@ def _is_grey(view: WorkingImage) -> bool:
     red, green, blue = cv2.split(view.pixels)
     tint = cv2.max(cv2.absdiff(red, green), cv2.absdiff(blue, green))
     return cv2.mean(tint, view.inside.view(np.uint8))[0] < 0.04 * _mean_colour(view)[1] + 0.5
+
+
+def _is_cut_from_one_side(view: WorkingImage, field: FieldOfView) -> bool:
+    """Whether the retina fills two of the picture's corners, and some surround is left."""
+    fills_picture = min(np.divide(view.box.shape, view.photograph_shape)) > 0.8
+    corners = view.inside[np.ix_([1, -2], [1, -2])]
+    return bool(field.frame == "other" and fills_picture and corners.sum() >= 2)
 
 
 def _is_ultra_widefield(field: FieldOfView, colour: tuple[float, ...]) -> bool:

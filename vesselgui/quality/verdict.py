@@ -15,6 +15,7 @@ TOO_SMALL, FALSE_COLOURS = "too small", "false colours"
 FIELD_PIXELS = 256, 400
 LOST_SHARES = 0.5, 0.2
 DAMAGES = 0.85, 0.42
+SOME_LOST = 0.05
 MOST_FOREIGN, MOST_NOVEL = 0, 6
 # An unusual picture with a sound tree of vessels is a retina, unless it is plainly foreign.
 SOUND_TREE, PLAINLY_FOREIGN = 0.6, 4
@@ -45,6 +46,8 @@ def judge(
         reason = scores.reason if scores.damage > DAMAGES[0] else reason
     if obstacle:
         return Verdict("reject", obstacle, kind)
+    if reason == HIDDEN and picture.lost_share < SOME_LOST:
+        reason = "hazy or unevenly lit"
     if quality != "reject" and picture.lost_share > LOST_SHARES[0]:
         quality, reason = "reject", HIDDEN
     elif quality == "good" and picture.lost_share > LOST_SHARES[1]:
