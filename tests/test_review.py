@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 import unicodedata
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,8 +146,10 @@ def test_work_follows_a_change_of_case_or_unicode_form(eyes, monkeypatch, new):
     with Project(eyes) as project:
         sign(project, old.name)
     old.rename(eyes / new)
-    stat = Path.stat  # as on Windows and macOS, the old name still opens the file
-    monkeypatch.setattr(Path, "stat", lambda p, **k: stat(eyes / new if p == old else p, **k))
+    stat = os.stat  # as on Windows and macOS, the old name still opens the file
+    monkeypatch.setattr(
+        os, "stat", lambda p, **k: stat(eyes / new if str(p) == str(old) else p, **k)
+    )
     with Project(eyes) as project:
         assert project.state(new) == "approved"
 

@@ -69,7 +69,9 @@ class History:
 
     def then(self, edit: Edit) -> History:
         snapshot = self.snapshot if self.snapshot and self.snapshot.position <= self.head else None
-        return History((*self.edits[: self.head], edit), self.head + 1, snapshot)
+        later = History((*self.edits[: self.head], edit), self.head + 1, snapshot)
+        vars(later)["_latest"] = _updated(self._latest, edit.payloads)  # saves a replay
+        return later
 
     def threshold(self, default: float, model_hash: str, locked: bool) -> float:
         """The reader's, unless nothing is pinned and the model or the lock has moved on."""
@@ -111,9 +113,13 @@ class History:
 
     @cached_property
     def _latest(self) -> dict[type, Any]:
-        latest: dict[type, Any] = {}
-        for payload in self.every(object):
-            if type(payload) is Unpin:
-                latest = {k: value for k, value in latest.items() if not issubclass(k, Proposal)}
-            latest[type(payload)] = payload
-        return latest
+        return _updated({}, self.every(object))
+
+
+def _updated(latest: dict[type, Any], payloads: Iterable[object]) -> dict[type, Any]:
+    latest = dict(latest)
+    for payload in payloads:
+        if type(payload) is Unpin:
+            latest = {kind: each for kind, each in latest.items() if not issubclass(kind, Proposal)}
+        latest[type(payload)] = payload
+    return latest

@@ -1,6 +1,7 @@
 """Tell whether a file is still the same one."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,10 +18,10 @@ class FileStamp(NamedTuple):
     inode: int = 0
 
     @classmethod
-    def of(cls, path: Path) -> "FileStamp":
+    def of(cls, path: Path | str) -> "FileStamp":
         """All zeros if the file cannot be reached. Reading it will give the message."""
         try:
-            status = path.stat()
+            status = os.stat(path)  # noqa: PTH116 (making 20,000 paths takes longer than this)
         except OSError:
             return cls()
         return cls(status.st_size, status.st_mtime_ns, status.st_ino % 2**63)

@@ -117,7 +117,8 @@ class Catalogue:
         return self.record(name).state
 
     def count_states(self) -> Counter[State]:
-        states = Counter(r.state for name, r in list(self._records.items()) if name in self._known)
+        records = self._records.copy()  # another thread may add one
+        states = Counter(record.state for name, record in records.items() if name in self._known)
         states["new"] += len(self.names) - states.total()
         return states
 

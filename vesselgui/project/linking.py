@@ -92,7 +92,7 @@ class Linker:
         # The listing decides, since a disk may also open a name in another letter case.
         if name in self.records or not (name in self.names or name in self._every_stamp):
             return False
-        stamp = FileStamp.of(self.folder / name)
+        stamp = FileStamp.of(f"{self.folder}/{name}")
         if name in self.hashes or name != record.path or not self._is_unchanged(record, stamp):
             if record.stamp.size not in (0, stamp.size) or self._hash(name) != record.content_hash:
                 return False

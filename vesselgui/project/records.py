@@ -22,7 +22,7 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-class ReviewEvent(Struct, frozen=True, omit_defaults=True):
+class ReviewEvent(Struct, frozen=True, omit_defaults=True, gc=False):
     """One line of an image's review log."""
 
     action: Action

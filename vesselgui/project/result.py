@@ -90,7 +90,7 @@ class ImageResult:
         """Do the slow work that approving needs, so that a worker thread can."""
         for kind in PROPOSALS:
             self._proposed(kind)
-        _ = self.provenance, self.kinds
+        _ = self.provenance, self.kinds_source
 
     def reuse(self, previous: ImageResult) -> None:
         """Take over the slow parts that are the same in an earlier result."""
