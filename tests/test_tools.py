@@ -38,7 +38,7 @@ def made_up_start():
 
 def annotation_of(levels):
     annotation = Annotation(levels.shape)
-    annotation.offer(start_of(levels), 0.5)
+    annotation.set_default_base(start_of(levels), 0.5)
     return annotation
 
 
@@ -48,7 +48,7 @@ def annotation():
 
 
 def pointer_at(point, annotation, **keywords):
-    keywords = {"guide": annotation.start.prediction} | keywords
+    keywords = {"guide": annotation.base.prediction} | keywords
     return Pointer(np.array(point, float), annotation, **keywords)
 
 
@@ -123,7 +123,7 @@ def test_remove_leaves_no_knob_and_no_notch(far_end, trunk_width, branch_width):
 
 
 def test_a_removed_piece_does_not_come_back_as_an_outline(annotation):
-    untouched = annotation.start.prediction.mask(0.02)
+    untouched = annotation.base.prediction.mask(0.02)
     gesture(Remove(), annotation, (305, 120))
     annotation.set_threshold(0.02)
     assert untouched[112:125, 290:322].sum() > SPECK.sum()
@@ -132,7 +132,7 @@ def test_a_removed_piece_does_not_come_back_as_an_outline(annotation):
 
 
 def test_doubt_points_at_the_faint_vessel_until_it_is_corrected(annotation):
-    prediction = annotation.start.prediction
+    prediction = annotation.base.prediction
     places = doubtful_places(prediction, 0.5, annotation.corrections)
     assert len(places) and all(np.hypot(*(WAVE - place).T).min() < 10 for place in places)
     annotation.apply(block(170, 240, 480, 340))

@@ -71,7 +71,9 @@ def test_a_trace_between_two_points_keeps_off_a_stronger_neighbour():
     course = [(131, 100), (133, 200), (131, 330)]
     annotation = annotation_of(np.maximum(sure(STRONG), faint(course)))
     before = annotation.mask
-    gesture(Trace(), annotation, course[0], course[-1])
+    tool = Trace()
+    for end in (course[0], course[-1]):
+        gesture(tool, annotation, end, alone=True)
     assert distance_to(annotation.mask & ~before)[line(course, 1)].max() <= 1.5
 
 
@@ -95,7 +97,9 @@ def test_a_thick_vessel_keeps_its_width_across_the_disc(blind):
     assert dice(annotation.mask & disc, vessel & disc) > 0.9
 
 
-@pytest.mark.parametrize("gestures", [[(0,), (-1,)], [(0, 100, -1)]], ids=["clicks", "drag"])
+@pytest.mark.parametrize(
+    "gestures", [[(0,), (-1,)], [(*range(0, 280, 20), -1)]], ids=["clicks", "drag"]
+)
 def test_a_vessel_that_joins_nothing_is_traced_from_end_to_end(annotation, gestures):
     before, tool = annotation.mask, Trace()
     assert not (before & FAINT).any()
@@ -103,6 +107,14 @@ def test_a_vessel_that_joins_nothing_is_traced_from_end_to_end(annotation, gestu
         gesture(tool, annotation, *(WAVE[index] for index in indices))
     assert dice(annotation.mask & ~before, FAINT) > 0.7
     assert annotation.history.head == 1 and not tool.path
+
+
+def test_a_rough_stroke_says_which_of_two_ways_is_meant():
+    short, long = [(100, 200), (400, 200)], [(100, 200), (160, 320), (340, 320), (400, 200)]
+    annotation = annotation_of(np.maximum(faint(short, 115), faint(long)))
+    gesture(Trace(), annotation, long[0], (135, 260), (163, 324), (250, 315), (344, 322), long[-1])
+    assert distance_to(annotation.mask)[line(long, 1)].max() <= 2
+    assert distance_to(line(long, 1))[annotation.mask].max() <= 3
 
 
 def test_a_trace_can_be_made_wider(annotation):

@@ -299,11 +299,3 @@ class Annotation:
         self.base_levels: Levels = (self.base or BaseMask.blank(self.shape)).prediction.levels()
         self.levels: Levels = corrected_layer(self.base_levels, self.corrections)
         self.on_pixels(Box.whole(self.shape))
-
-    # TRANSITION
-    start = base
-    offer = set_default_base
-
-    @property
-    def start_levels(self) -> Levels:
-        return self.base_levels

@@ -5,6 +5,7 @@ import numpy as np
 
 from vesselgui.anatomy.graph import VesselGraph
 from vesselgui.imaging.geometry import Box, Floats, Levels, Mask
+from vesselgui.imaging.shapes import pooled
 
 # Lengths are in working pixels.
 FIRST_REACH = 90
@@ -29,10 +30,8 @@ def branch_surroundings(levels: Levels, level: int, seed: Floats, scale: float) 
     while True:
         window = needed.grown(reach).clipped(levels.shape)
         mask = (levels[window.slices] >= level).view(np.uint8)
-        # Any pixel of a block counts, so that no thin vessel breaks.
-        pooled = cv2.dilate(mask, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
         place = (seed - window.origin) // step
-        piece = _piece_holding(pooled, place)
+        piece = _piece_holding(pooled(mask, step), place)
         extent = Box.of_mask(piece)
         if max(extent.shape) * step >= SMALL_PIECE * scale:
             graph = VesselGraph.of(piece[extent.slices])

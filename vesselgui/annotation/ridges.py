@@ -77,19 +77,25 @@ class Frame:
         )
 
 
-def vessel_evidence(logits: Floats | None, darkness: Floats | None) -> Floats:
+def vessel_evidence(logits: Floats | None, darkness: Floats | None, step: int = 1) -> Floats:
     """4 × rows × columns: that a vessel runs east, south-east, south or south-west here.
 
-    `logits` are 0 at the mask's edge. Every term has a ceiling, so that a strong vessel is hardly
-    a better way than a faint one, and the slope beside it is a bad one.
+    It is given for every `step`th pixel. `logits` are 0 at the mask's edge. Every term has a
+    ceiling, so that a strong vessel is hardly a better way than a faint one.
     """
     evidence = np.full((4, 1, 1), BLIND_BIAS if logits is None else BIAS, np.float32)
     if logits is not None:
-        ridges = _ridges(logits, LOGIT_SIGMA).clip(-STRONGEST_LOGIT_RIDGE, STRONGEST_LOGIT_RIDGE)
-        evidence = evidence + LOGIT_RIDGE_WEIGHT * ridges + LOGIT_WEIGHT * np.minimum(logits, 0)
+        ridges = _ridges(logits, LOGIT_SIGMA, step).clip(
+            -STRONGEST_LOGIT_RIDGE, STRONGEST_LOGIT_RIDGE
+        )
+        evidence = (
+            evidence
+            + LOGIT_RIDGE_WEIGHT * ridges
+            + LOGIT_WEIGHT * np.minimum(logits[::step, ::step], 0)
+        )
     if darkness is None:
         return evidence
-    fine, broad = _ridges(darkness, FINE_SIGMA), _ridges(darkness, BROAD_SIGMA)
+    fine, broad = _ridges(darkness, FINE_SIGMA, step), _ridges(darkness, BROAD_SIGMA, step)
     noise = np.median(np.abs(fine[:, ::5, ::5])) + np.float32(LEAST_NOISE)
     weight = (BLIND_WEIGHT if logits is None else PHOTOGRAPH_WEIGHT) / noise
     evidence = evidence + weight * np.maximum(fine, broad).clip(0, STRONGEST_RIDGE * noise)
@@ -97,9 +103,10 @@ def vessel_evidence(logits: Floats | None, darkness: Floats | None) -> Floats:
     return np.maximum(evidence, BIAS + 1 + PLAIN_WEIGHT * np.minimum(broad / PLAIN_RIDGE - 1, 0))
 
 
-def _ridges(heights: Floats, sigma: float) -> Floats:
+def _ridges(heights: Floats, sigma: float, step: int) -> Floats:
     """For each of the four directions, how sharply the heights fall away to both sides."""
-    smooth = cv2.GaussianBlur(heights, (0, 0), sigma)
+    sigma = max(sigma / step, 1)
+    smooth = cv2.GaussianBlur(cv2.blur(heights, (step | 1,) * 2)[::step, ::step], (0, 0), sigma)
     xx, yy, xy = (
         cv2.Sobel(smooth, -1, *orders, scale=-(sigma**2) / 4) for orders in ((2, 0), (0, 2), (1, 1))
     )

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from vesselgui.imaging.geometry import Box, Floats, Mask
+from vesselgui.imaging.shapes import pooled
 
 # The search holds the GIL, so a picture of more pixels than this is first searched coarsely.
 SEARCH_PIXELS = 150**2
@@ -16,17 +17,14 @@ DEAREST = 9  # in log cost
 
 def cheapest_path(evidence: Floats, start: Floats, goals: Mask) -> Floats:
     """Pixels (x, y) from `start` to whichever goal is cheapest to reach."""
-    start = np.round(start).astype(int)
     step = math.ceil(math.sqrt(goals.size / SEARCH_PIXELS))
     if step == 1:
         return _search(evidence, start, goals, np.ones(goals.shape, bool))
 
-    def pooled(layer: Floats) -> Floats:
-        return cv2.dilate(layer, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
-
-    coarse_goals = pooled(goals.view(np.uint8)) > 0
+    coarse_goals = pooled(goals.view(np.uint8), step) > 0
     everywhere = np.ones(coarse_goals.shape, bool)
-    coarse = _search(np.stack(list(map(pooled, evidence))), start // step, coarse_goals, everywhere)
+    best = np.stack([pooled(layer, step) for layer in evidence])
+    coarse = _search(best, start // step, coarse_goals, everywhere)
     coarse = np.vstack([start, coarse * step + step // 2])
     window = Box.around(coarse).grown(2 * step).clipped(goals.shape)
     corridor = np.zeros(window.shape, np.uint8)

@@ -1,4 +1,4 @@
-"""Follow a vessel that the mask lacks, to a given point or to wherever it joins the tree."""
+"""Follow a vessel that the mask lacks, to a point, along a stroke, or until it joins the tree."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from vesselgui.annotation.ridges import Frame, vessel_evidence
 from vesselgui.annotation.routing import DEAREST, cheapest_path
 from vesselgui.imaging.geometry import RGB, Box, Floats, Levels, Mask
 from vesselgui.imaging.prediction import LOGIT_OF_LEVEL, Prediction
-from vesselgui.imaging.shapes import distance_to, smoothed_line
+from vesselgui.imaging.shapes import distance_to, evenly_spaced, pooled, smoothed_line
 
 # Lengths are in working pixels.
 REACH = 148  # from a click to the tree
@@ -21,6 +21,8 @@ ISLAND = 60  # a shorter piece is no tree, and the path goes on through it
 # Between two points, vessels pull less, and those in the mask less still, so that no detour by a
 # stronger neighbour pays.
 PULL, AVOIDANCE = 0.5, 3.5
+LEAST_SLACK, MOST_SLACK = 4, 12
+LARGEST_SIDE = 330  # of a square that can be searched in every pixel within one frame
 SETTLING = 4  # the length that a path takes to get from a click to its ridge
 TRUST_IN_CLICKS = 0.6
 
@@ -44,15 +46,20 @@ class Tracer:
     pixels: RGB | None
 
     def between(self, start: Floats, end: Floats) -> Course:
-        ends = np.clip([start, end], 0, np.array(self.levels.shape[::-1]) - 1)
         # Vessels bow away from the straight line, so the search window needs a margin.
-        margin = round(20 * self.scale + min(0.35 * math.dist(*ends), 60 * self.scale))
-        frame = Frame.of(Box.around(ends).grown(margin).clipped(self.levels.shape), self.scale)
-        clicks = frame.to_working(ends)
-        goal = np.zeros(frame.shape, bool)
-        goal[tuple(clicks[1].round().astype(int)[::-1])] = True
+        margin = 20 + min(0.35 * math.dist(start, end) / self.scale, 60)
+        frame, clicks = self._framed(np.array([start, end]), margin)
         found = frame.covered(self.levels[frame.box.slices] >= self.level)
-        return self._follow(frame, clicks, goal, distance_to(found) < 3)
+        return self._to_point(frame, clicks, (distance_to(found) < 3) * np.float32(AVOIDANCE))
+
+    def along(self, stroke: Floats, slack: float) -> Course:
+        """The vessel that a rough stroke follows, to within `slack` photograph pixels or so."""
+        slack = min(max(slack / self.scale, LEAST_SLACK), MOST_SLACK)
+        frame, points = self._framed(stroke, 20 + slack)
+        drawn = np.zeros(frame.shape, np.uint8)
+        spine = smoothed_line(evenly_spaced(points, 2), 3)
+        cv2.polylines(drawn, [spine.round().astype(np.int32)], False, 1)
+        return self._to_point(frame, points[[0, -1]], (distance_to(drawn > 0) / slack) ** 2)
 
     def to_tree(self, start: Floats) -> Course | None:
         """None if the point is on the tree already, or no vessel leads to a tree within reach."""
@@ -74,17 +81,31 @@ class Tracer:
             centres, radii = np.vstack([centres, nearest]), np.append(radii, radii[-1])
         return Course(centres, radii, blank)
 
+    def _framed(self, points: Floats, margin: float) -> tuple[Frame, Floats]:
+        points = points.clip(0, np.array(self.levels.shape[::-1]) - 1)
+        box = Box.around(points).grown(round(margin * self.scale)).clipped(self.levels.shape)
+        frame = Frame.of(box, self.scale)
+        return frame, frame.to_working(points)
+
+    def _to_point(self, frame: Frame, clicks: Floats, penalties: Floats) -> Course:
+        goal = np.zeros(frame.shape, bool)
+        goal[tuple(clicks[1].round().astype(int)[::-1])] = True
+        return self._follow(frame, clicks, goal, penalties)
+
     def _follow(
-        self, frame: Frame, clicks: Floats, goals: Mask, avoided: Mask | None = None
+        self, frame: Frame, clicks: Floats, goals: Mask, penalties: Floats | None = None
     ) -> Course:
         logits = frame.logits(self.guide) - LOGIT_OF_LEVEL[self.level] if self.guide else None
         darkness = None if self.pixels is None else frame.darkness(self.pixels)
-        evidence = vessel_evidence(logits, darkness)
-        if avoided is not None:
-            evidence = (evidence - avoided * np.float32(AVOIDANCE)) * np.float32(PULL)
-        steps = cheapest_path(evidence, clicks[0], goals)
+        step = math.ceil(math.sqrt(goals.size) / LARGEST_SIDE)
+        evidence = vessel_evidence(logits, darkness, step)
+        if penalties is not None:
+            evidence = (evidence - penalties[::step, ::step]) * np.float32(PULL)
+        start = clicks[0].round().astype(int) // step
+        steps = cheapest_path(evidence, start, pooled(goals.view(np.uint8), step) > 0)
         blank = np.count_nonzero(evidence[:, steps[:, 1], steps[:, 0]].max(0) < -DEAREST)
-        path = smoothed_line(steps.astype(np.float32), 1.2)
+        steps = evenly_spaced(steps * step, 1.0) if step > 1 else steps
+        path = smoothed_line(steps.astype(np.float32), 1.2 * step)
         fit = Fit.bare(len(path))
         if len(path) >= 3:
             fit = fit if logits is None else fit_to_logits(path, logits)

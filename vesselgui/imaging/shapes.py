@@ -58,6 +58,11 @@ def distance_to(mask: Mask) -> Floats:
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
 
 
+def pooled(picture: Floats, step: int) -> Floats:
+    """The highest value of each block, so that no thin line breaks."""
+    return cv2.dilate(picture, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+
+
 def smoothed(values: Floats, sigma: float) -> Floats:
     """Along the first axis."""
     flat = values.reshape(len(values), -1)

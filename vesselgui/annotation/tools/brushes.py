@@ -74,10 +74,10 @@ class SmartBrush(Brush):
         return [Patch(window, under & (faint | (levels >= level)), Correction.VESSEL)]
 
     def _model_levels(self, pointer: Pointer) -> Levels:
-        start, guide = pointer.annotation.start, pointer.guide
+        start, guide = pointer.annotation.base, pointer.guide
         assert guide and start
         if start.prediction is guide:
-            return pointer.annotation.start_levels
+            return pointer.annotation.base_levels
         if not self._enlarged or self._enlarged[0] is not guide:
             self._enlarged = guide, guide.levels()
         return self._enlarged[1]

@@ -45,7 +45,7 @@ class LocalThreshold(LoopTool):
 
     def enclosed(self, pointer: Pointer, box: Box, inside: Mask) -> Response:
         annotation = pointer.annotation
-        if not (annotation.start and annotation.start.kind == "model"):
+        if not (annotation.base and annotation.base.kind == "model"):
             self.status = "This mask was drawn or imported, so it has no threshold."
             return Response()
         levels = np.maximum(annotation.levels[box.slices] * inside, OUTSIDE)

@@ -86,6 +86,6 @@ class Comparing(QObject):
 
     def _score(self) -> None:
         image, reference = self._viewer.image, self._viewer.reference
-        if image and image.annotation.start and reference is not None:
+        if image and image.annotation.base and reference is not None:
             score = dice(image.annotation.levels >= self._viewer.level, reference > 0)
             self._say(f"Dice {score:.3f} with {self._title}")

@@ -36,7 +36,7 @@ class ToolEntry(NamedTuple):
 
 TOOLS = {entry.label: entry for entry in [
     ToolEntry("Pan", "hand-back-right-outline", "V", None, "Drag to pan and scroll to zoom. Hold H to hide the overlay."),
-    ToolEntry("Trace", "vector-curve", "T", Trace, "Click a missed vessel's far end, and it joins the tree. Drag from end to end to trace between two points."),
+    ToolEntry("Trace", "vector-curve", "T", Trace, "Click a missed vessel's far end, and it joins the tree. If it takes the wrong way, draw roughly along the vessel."),
     ToolEntry("Tidy", "broom", "Y", Tidy, "Shows the gaps it would close and the islands it would drop. Click one to spare it, or draw a loop. Enter applies."),
     ToolEntry("Local threshold", "tune-vertical-variant", "K", LocalThreshold, "Draw a loop, then turn the wheel to find more or fewer vessels inside it."),
     ToolEntry("Split", "call-split", "P", Split, "Draw roughly along two fused vessels to part them."),
