@@ -5,23 +5,26 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 
 import click
 import numpy as np
 
-from benchmarks.reader import SimulatedReader, mend_largest_errors
-from vesselgui.imaging.geometry import Floats
+from vesselgui.imaging.geometry import Floats, Mask
 from vesselgui.imaging.prediction import threshold_level
-from vesselgui.inference.model import Model, load_model
+from vesselgui.inference.model import Model, NetworkInput
+from vesselgui.inference.model_file import ModelFile, read_model_file
 from vesselgui.learning.corpus import best_threshold
-from vesselgui.learning.datasets import LabelledImage, read_dataset
+from vesselgui.learning.datasets import read_dataset
+from vesselgui.learning.labelled import LabelledImage
+from vesselgui.learning.tuning.tune import tune
 from vesselgui.metrics.curves import Curve
 from vesselgui.project.project import Project
-from vesselgui.workflows.finetune import DEFAULT_SECONDS, FineTuning
+from vesselgui.workflows.finetune import DEFAULT_SECONDS, FineTuning, Outcome, Report
 
-CORRECTIONS = 20
+steps_option = click.option(
+    "--steps", default=0, help="Train for so many steps in this process, whatever time it takes."
+)
 
 
 def splits(dataset: str, root: Path) -> tuple[list[LabelledImage], list[LabelledImage]]:
@@ -31,84 +34,71 @@ def splits(dataset: str, root: Path) -> tuple[list[LabelledImage], list[Labelled
     return read_dataset(dataset, root, "train"), read_dataset(dataset, root, "test")
 
 
-def dice_by_level(model: Model, images: list[LabelledImage]) -> Floats:
-    pairs = (image.read() for image in images)
-    curves = [
-        Curve.of(model.infer(model.prepare(pixels)).levels(), truth) for pixels, truth in pairs
-    ]
+def prepared(model: Model, images: list[LabelledImage]) -> list[tuple[NetworkInput, Mask]]:
+    return [(model.prepare(pixels), truth) for pixels, truth in map(LabelledImage.read, images)]
+
+
+def dice_by_level(model: Model, images: list[tuple[NetworkInput, Mask]]) -> Floats:
+    curves = (Curve.of(model.infer(image).levels(), truth) for image, truth in images)
     return np.mean([curve.dice_by_level() for curve in curves], axis=0)
 
 
 @contextmanager
-def scratch_project(images: list[LabelledImage]) -> Iterator[Project]:
+def scratch_project(images: list[LabelledImage], model: ModelFile) -> Iterator[Project]:
     with tempfile.TemporaryDirectory() as folder:
         for image in images:
             shutil.copyfile(image.photograph, Path(folder) / image.name)
         with Project(folder) as project:
-            for image in images:
-                project.describe(image.name, patient=image.patient)
+            project.models.keep(model)
+            project.models.use(model.hash)
             yield project
 
 
-def label(project: Project, image: LabelledImage, work: str, seed: int) -> Floats:
-    """Approve the whole label, or correct toward it. Gives Dice with that work at each level."""
-    annotation, truth = project.annotation(image.name), image.read()[1]
-    levels = annotation.start_levels
-    if work == "repaint":
-        mend_largest_errors(annotation, truth, CORRECTIONS)
-    elif work == "tools":
-        list(
-            islice(
-                SimulatedReader(annotation, truth, all_tools=True, seed=seed).actions(), CORRECTIONS
-            )
-        )
-    else:
-        annotation.import_mask(truth)
-        project.sign(image.name)
-    return Curve.of(levels, annotation.mask).dice_by_level()
+def fine_tune(project: Project, seconds: float, steps: int, seed: int = 0) -> Outcome:
+    began, tuning = time.time(), FineTuning(project, seconds, seed=seed, steps=steps)
+    report = Report.of(tune(tuning.job(), lambda status: None)) if steps else tuning.run()
+    words, outcome = tuning.conclude(report), report.outcomes[0]
+    print(f"{outcome.steps} steps in {time.time() - began:.1f} s. {words}", flush=True)
+    return outcome
 
 
 @click.command()
 @click.argument("dataset")
 @click.argument("root", type=Path)
-@click.option("--images", default=5)
-@click.option(
-    "--work",
-    type=click.Choice(["masks", "repaint", "tools"]),
-    default="masks",
-    help="Whole masks, or 20 simulated corrections of the largest errors or of whole segments.",
-)
+@click.option("--images", default="5", help="How many masks to give; several with commas.")
+@click.option("--model", default="default")
 @click.option("--seconds", default=DEFAULT_SECONDS)
 @click.option("--seeds", default=3)
-def main(dataset: str, root: Path, images: int, work: str, seconds: int, seeds: int) -> None:
+@steps_option
+def main(
+    dataset: str, root: Path, images: str, model: str, seconds: int, seeds: int, steps: int
+) -> None:
     """Each seed draws its own images from the training split."""
-    train, test = splits(dataset, root)
-    default = load_model()
-    untuned = dice_by_level(default, test)
-    before, rows = untuned[threshold_level(default.threshold)], []
-    for seed in range(seeds):
-        chosen = [train[i] for i in np.random.default_rng(seed).permutation(len(train))[:images]]
-        with scratch_project(chosen) as project:
-            fits = [label(project, image, work, seed) for image in chosen]
-            began = time.time()
-            tuning = FineTuning(project, seconds, seed=seed)
-            report = tuning.run()
-            tuning.conclude(report)
-            taken = time.time() - began
-        tuned = dice_by_level(Model(report.model), test)[
-            threshold_level(report.model.info.threshold)
-        ]
-        alone = untuned[best_threshold(np.mean(fits, axis=0))[0]]
-        rows.append([tuned if report.better else before, alone, taken])
+    (train, test), start = splits(dataset, root), Model(read_model_file(model))
+    tests = prepared(start, test)
+    untuned = dice_by_level(start, tests)
+    before = untuned[threshold_level(start.threshold)]
+    for count in map(int, images.split(",")):
+        rows = []
+        for seed in range(seeds):
+            chosen = [train[i] for i in np.random.default_rng(seed).permutation(len(train))[:count]]
+            with scratch_project(chosen, start.file) as project:
+                for image in chosen:
+                    project.annotation(image.name, predict=False).import_mask(image.read()[1])
+                    project.sign(image.name)
+                outcome = fine_tune(project, seconds, steps, seed)
+            new = Model(outcome.model)
+            tuned = dice_by_level(new, tests)[threshold_level(new.threshold)]
+            alone = untuned[best_threshold(dice_by_level(start, prepared(start, chosen)))[0]]
+            rows.append([alone, tuned, outcome.better, tuned if outcome.better else before])
+            print(f"Seed {seed}: the new model scores {tuned:.4f}", flush=True)
+        alone, tuned, adopted, used = np.mean(rows, axis=0)
         print(
-            f"Seed {seed}: {report.result.steps} steps, new model {tuned:.4f}. {report.summary}",
+            f"{dataset}, ×{count}: before {before:.4f}, threshold alone {alone:.4f}, new model "
+            f"{tuned:.4f}, adopted {adopted:.0%}, in use afterwards {used:.4f} "
+            f"(worst {min(row[3] for row in rows):.4f})",
             flush=True,
         )
-    used, alone, _ = np.mean(rows, axis=0)
-    print(
-        f"{dataset}, {images} × {work}: before {before:.4f}, after {used:.4f} (worst "
-        f"{min(rows)[0]:.4f}), threshold alone {alone:.4f}, slowest {max(r[2] for r in rows):.1f} s"
-    )
 
 
 if __name__ == "__main__":

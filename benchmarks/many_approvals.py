@@ -41,7 +41,7 @@ def main(hrf: Path) -> None:
                 lambda _: memory.append(sum(p.memory_info().rss for p in (own, *own.children())))
             )
             print(tuning.conclude(report))
-            taken, steps = time.time() - began, report.result.steps
+            taken, steps = time.time() - began, report.outcomes[0].steps
             print(f"{taken:.1f} s, {steps} steps, {max(memory) / 1e9:.2f} GB")
 
 

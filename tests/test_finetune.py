@@ -1,28 +1,24 @@
-import subprocess
-import sys
-import time
-
 import cv2
 import numpy as np
-import psutil
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from tests.pictures import block, drawn_eye, save
-from vesselgui import Project, VesselError, load_model
+from vesselgui import Project, VesselError, load_model, read_image
+from vesselgui.annotation.edits import Correction, Patch
 from vesselgui.gui.panels.model import ModelPanel
-from vesselgui.inference.model import restore_network
+from vesselgui.imaging.geometry import Box
+from vesselgui.imaging.marks import Mark, MarkChange
+from vesselgui.imaging.shapes import distance_to
+from vesselgui.inference.model import Model, restore_network
 from vesselgui.inference.model_file import ModelFile, Tuning
-from vesselgui.learning.tuning.cases import Case
-from vesselgui.learning.tuning.checking import scored_pixels
-from vesselgui.learning.tuning.holdout import Candidate, assign_roles, held_regions
-from vesselgui.learning.tuning.job import Item
+from vesselgui.io.photographs import fingerprint
+from vesselgui.learning.tuning.tune import tune
 from vesselgui.metrics.overlap import dice
-from vesselgui.workflows.finetune import FineTuning
+from vesselgui.project.records import ModelVersion
+from vesselgui.workflows.finetune import FineTuning, Report
 
-SECONDS = 12
+STEPS = 40
 
 
 def clinic_style(seed):
@@ -47,7 +43,14 @@ def everything(project):
     )
 
 
-def test_from_a_stroke_through_the_button_to_a_better_model(ui, folder):
+@pytest.fixture
+def by_steps(monkeypatch):
+    """A slow machine would learn too little in the seconds that a test can spare."""
+    job = FineTuning.job
+    monkeypatch.setattr(FineTuning, "job", lambda self: replace(job(self), steps=STEPS))
+
+
+def test_from_a_stroke_through_the_button_to_a_better_model(ui, folder, by_steps):
     with Project(folder) as project:
         approve(project, seeds=(2,))
     ui.open(folder).key("B")
@@ -55,7 +58,6 @@ def test_from_a_stroke_through_the_button_to_a_better_model(ui, folder):
     mine = ui.annotation.mask
     ui.key("Right", "Right")
     before = dice(ui.ready().annotation.mask, clinic_style(10))
-    ui.find(ModelPanel).seconds.setValue(SECONDS + 4)
     ui.click(ui.find(ModelPanel).tune)
     assert ui.tuning.running
     ui.wait(lambda: not ui.tuning.running, 180)
@@ -70,12 +72,12 @@ def test_from_a_stroke_through_the_button_to_a_better_model(ui, folder):
     assert dice(ui.ready().annotation.mask, clinic_style(10)) == before
 
 
-def test_a_saved_model_is_better_and_names_nobody(cli, folder, tmp_path, model):
+def test_a_saved_model_is_better_and_names_nobody(cli, folder, tmp_path, model, by_steps):
     with Project(folder) as project:
         approve(project)
         project.describe("eye1.png", patient="Smith")
-    output = cli("finetune", folder, "--seconds", SECONDS, "--save", tmp_path / "m.safetensors")
-    assert "On 1 image it had not seen" in output and "now used" in output
+    output = cli("finetune", folder, "--seconds", 12, "--save", tmp_path / "m.safetensors")
+    assert "On parts of 3 images that it had not learnt from" in output and "now used" in output
     tuned = load_model(tmp_path / "m.safetensors")
     scores = [
         dice(m.predict(drawn_eye(4)[0]) >= m.threshold, clinic_style(4)) for m in (model, tuned)
@@ -86,16 +88,125 @@ def test_a_saved_model_is_better_and_names_nobody(cli, folder, tmp_path, model):
     )
     with Project(folder) as project:
         assert project.models.current.hash == tuned.hash
-        assert len(project.settings.versions[0].images) == 2
+        assert len(project.settings.versions[0].images) == 3
+
+
+def tuned(project, steps=STEPS, **options):
+    """One run, in this process. Gives the outcomes and what the reader is told."""
+    tuning = FineTuning(project, steps=steps, **options)
+    report = Report.of(tune(tuning.job(), lambda status: None))
+    return report.outcomes, tuning.conclude(report)
 
 
 def test_a_locked_project_keeps_its_model(folder, model):
     with Project(folder) as project:
-        approve(project)
+        approve(project, seeds=(1,))
         project.models.lock()
-        tuning = FineTuning(project, SECONDS)
-        assert "waits in the history" in tuning.conclude(tuning.run())
-        assert (project.models.current.hash, len(project.settings.versions)) == (model.hash, 2)
+        (outcome,), words = tuned(project)
+        assert outcome.better and "waits in the history" in words
+        assert project.models.current.hash == model.hash
+        assert project.settings.versions[-1].hash == outcome.model.hash
+
+
+def test_the_result_names_its_crops_and_says_how_far_the_numbers_move(folder):
+    with Project(folder) as project:
+        approve(project, seeds=(1, 2))
+        (outcome,), words = tuned(project)
+        before = load_model().predict(drawn_eye(1)[0]) >= load_model().threshold
+        project.annotation("eye1.png").move_to(
+            project.analysis("eye1.png").vessels, project.models.threshold
+        )
+        wider = project.mask("eye1.png").sum() / before.sum() - 1
+    assert outcome.check.density_change == pytest.approx(wider, abs=0.15) and wider > 0.3
+    assert f"mean width by {outcome.check.width_change:+.1%}" in words
+    assert {crop.name for crop in outcome.crops} == {"eye1.png", "eye2.png"}
+
+    def missed(picture):
+        pixels = cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR_RGB).astype(int)
+        return np.count_nonzero(pixels[..., :2].min(2) - pixels[..., 2] > 80)
+
+    assert missed(outcome.crops[0].after) < 0.7 * missed(outcome.crops[0].before)
+
+
+def test_one_corrected_photograph_among_three_teaches(folder):
+    """Its eye has grey streaks, which the model takes for vessels until it is told."""
+    streaks = np.zeros((512, 512), np.uint8)
+    for x in range(90, 440, 35):
+        cv2.line(streaks, (x, 120), (x + 15, 400), 1, 3)
+    image, truth = drawn_eye(1)
+    shade = cv2.GaussianBlur(streaks * 1.0, (0, 0), 1)[..., None] * (0.1, 0.3, -1.5)
+    save(folder / "eye1.png", (image * (1 - shade)).clip(0, 255).astype(np.uint8))
+    false = (cv2.dilate(streaks, np.ones((5, 5))) > 0) & (distance_to(truth) > 3)
+    with Project(folder) as project:
+        approve(project, lambda seed: drawn_eye(seed)[1], (2, 10))
+        before = project.mask("eye1.png")[false].sum()
+        project.annotation("eye1.png").apply(
+            Patch(Box.whole(false.shape), false, Correction.BACKGROUND)
+        )
+        (outcome,), _ = tuned(project)
+    new = Model(outcome.model)
+    assert sorted(outcome.images) == ["eye1.png", "eye10.png", "eye2.png"] and before > 2000
+    assert (new.predict(read_image(folder / "eye1.png")) >= new.threshold)[false].sum() < before / 3
+
+
+def test_a_second_run_holds_out_the_same_pixels(folder):
+    with Project(folder) as project:
+        approve(project, seeds=(1, 2))
+        (first,), _ = tuned(project, 1)
+        (second,), _ = tuned(project, 1, start=first.model.hash, seed=1)
+    assert second.model.info.parent == first.model.hash
+    assert second.model.info.trained_on == first.model.info.trained_on
+
+
+def test_a_photograph_that_the_model_has_learnt_cannot_check_it(folder, model):
+    info = replace(model.file.info, trained_on=[fingerprint(drawn_eye(1)[0])])
+    learnt = ModelFile.of_network(restore_network(model.file), info)
+    with Project(folder) as project:
+        approve(project, seeds=(1,))
+        project.models.keep(learnt)
+        project.models.use(learnt.hash)
+        assert "already learnt" in tuned(project, 1)[1]
+        assert project.models.current.hash == learnt.hash
+
+
+def mark_all(project, name, kind):
+    annotation = project.annotation(name)
+    pixels = np.flatnonzero(annotation.mask)
+    annotation.mark(MarkChange(pixels, np.full(len(pixels), kind, np.uint8)))
+
+
+def test_marks_teach_the_kinds(folder):
+    with Project(folder) as project:
+        shipped = project.models.current_kinds
+        quick = replace(shipped.info, tuning=Tuning(learning_rate=2e-3, batch=2, crop=128))
+        start = ModelFile.of_network(restore_network(shipped), quick)
+        project.models.keep(start, ModelVersion(start.hash, "quick", "", task="kinds"))
+        project.models.use(start.hash)
+        kinds = project.kinds("eye2.png")
+        rarer = min(Mark.ARTERY, Mark.VEIN, key=lambda kind: np.count_nonzero(kinds == kind))
+        mark_all(project, "eye1.png", rarer)
+        vessels = project.models.current.hash
+        (outcome,), words = tuned(project)
+        assert outcome.task == "kinds" and "Arteries and veins" in words
+        assert outcome.better, words
+        assert project.models.current.hash == vessels
+        assert project.models.current_kinds.hash == outcome.model.hash
+        assert (project.kinds("eye2.png") == rarer).sum() > (kinds == rarer).sum()
+
+
+def test_only_kinds_that_a_person_marked_or_saw_and_approved_teach(folder):
+    with Project(folder) as project:
+        project.approve("eye2.png", seen=True)
+        project.approve("eye10.png")
+        assert [start.task for start in FineTuning(project).job().starts] == ["vessels"]
+        mark_all(project, "eye1.png", Mark.VEIN)
+        job = FineTuning(project).job()
+    assert [start.task for start in job.starts] == ["vessels", "kinds"]
+    assert {item.name: item.tasks for item in job.items} == {
+        "eye1.png": ["kinds"],
+        "eye2.png": ["vessels", "kinds"],
+        "eye10.png": ["vessels"],
+    }
 
 
 @pytest.mark.parametrize(("mishap", "words"), [("cancel", "cancelled"), ("kill", "stopped early")])
@@ -128,12 +239,15 @@ def test_a_diverging_run_changes_nothing(folder, model):
         assert everything(project) == before
 
 
-def test_labels_that_are_noise_change_nothing(folder):
+def test_labels_that_are_noise_are_refused_and_the_run_stays_in_the_history(folder, model):
     with Project(folder) as project:
-        approve(project, lambda seed: np.random.default_rng(seed).random((512, 512)) < 0.1)
-        before, tuning = everything(project), FineTuning(project, SECONDS)
-        assert "did not help" in tuning.conclude(tuning.run())
-        assert everything(project) == before
+        approve(project, lambda seed: np.random.default_rng(seed).random((512, 512)) < 0.1, (1,))
+        (outcome,), words = tuned(project, 10)
+        assert "did not help" in words
+    with Project(folder) as project:
+        (version,) = project.settings.versions
+        assert version.refused and project.models.current.hash == model.hash
+        assert project.models.file(version.hash).content == outcome.model.content
 
 
 def test_without_corrections_there_is_nothing_to_learn(cli, folder):
@@ -144,77 +258,3 @@ def test_without_corrections_there_is_nothing_to_learn(cli, folder):
     before = (folder / "annotations.vesselgui").read_bytes()
     assert "nothing to learn from" in cli("finetune", folder, status=1)
     assert (folder / "annotations.vesselgui").read_bytes() == before
-
-
-def test_the_child_ends_when_its_parent_is_killed(folder):
-    with Project(folder) as project:
-        approve(project)
-    with subprocess.Popen(
-        [sys.executable, "-m", "vesselgui", "finetune", folder, "--seconds", "600"]
-    ) as parent:
-        while not (children := psutil.Process(parent.pid).children()):
-            assert parent.poll() is None
-            time.sleep(0.05)
-        time.sleep(0.5)
-        parent.kill()
-    for _ in range(600):
-        if not children[0].is_running() or children[0].status() == psutil.STATUS_ZOMBIE:
-            return
-        time.sleep(0.1)
-    pytest.fail("The child is still running.")
-
-
-def item(name, approved=True, from_model=False, patient=""):
-    return Item(name, "", name, b"", approved, from_model, patient)
-
-
-photograph = st.tuples(st.integers(0, 14), st.sampled_from(["", "", "a", "b", "c"]))
-
-
-@given(st.lists(st.lists(photograph, min_size=1, max_size=8), min_size=2, max_size=5))
-def test_what_is_held_out_is_never_learnt_from_in_any_run(runs):
-    known, marks, role_of = {}, set(), {}
-    for seed, photographs in enumerate(runs):
-        candidates = [
-            Candidate(item(f"{seed}/{number}"), str(pixels), patient)
-            for number, (pixels, patient) in enumerate(photographs)
-        ]
-        roles, known = assign_roles(candidates, known, marks, seed)
-        for candidate, role in zip(candidates, roles, strict=True):
-            if role:
-                assert role_of.setdefault(candidate.fingerprint, role) == role
-                marks |= {candidate.mark(role)} if role != "held" else set()
-        held, taught = (
-            {c.patient for c, r in zip(candidates, roles, strict=True) if r == k}
-            for k in ("held", "train")
-        )
-        assert held & taught <= {""}
-
-
-def test_one_or_two_images_hold_out_regions_and_more_hold_out_whole_ones():
-    candidates = [Candidate(item(str(n)), str(n), "") for n in range(10)]
-    assert assign_roles(candidates[:2], {}, [], 0)[0] == ["regions", "regions"]
-    assert sorted(assign_roles(candidates, {}, [], 0)[0]) == ["held"] * 2 + ["train"] * 8
-    assert held_regions((584, 565)).mean() == pytest.approx(0.2, abs=0.02)
-
-
-def test_held_out_regions_and_unreviewed_pixels_play_their_parts(model, tmp_path):
-    image, truth = drawn_eye(1)
-    corrected = np.zeros(truth.shape, bool)
-    corrected[100:400, 250:260] = True
-    labels = save(tmp_path / "l.png", corrected * np.uint8(3)).read_bytes()
-    prepared = model.prepare(image)
-    case = Case(
-        Candidate(replace(item("a", False, True), labels=labels), "", ""),
-        prepared,
-        "regions",
-        model.logits(prepared),
-    )
-    target, weight = np.moveaxis(case.example(0.5).layers[..., -2:], 2, 0)
-    told, held = (
-        prepared.working.coverage(mask) for mask in (corrected, held_regions(truth.shape))
-    )
-    assert not weight[held > 0].any()
-    assert (target[told == 255] == 1).all()
-    assert np.allclose(target[told == 0], 1 / (1 + np.exp(-case.old_logits[told == 0])), atol=1e-3)
-    assert (scored_pixels(case, *case.labels()) == (corrected & held_regions(truth.shape))).all()

@@ -1,6 +1,7 @@
 """The fine-tuning process leaves nothing behind: no process, and no file."""
 
 import json
+import subprocess
 import sys
 import tempfile
 import time
@@ -55,9 +56,22 @@ def test_a_run_behind_a_launcher_ends_and_writes_no_file(folder, temporary, monk
             with pytest.raises(VesselError, match="cancelled"):
                 tuning.run(watch)
         else:
-            assert tuning.run(watch).model.info.parent == project.models.current.hash
+            assert tuning.run(watch).outcomes[0].model.info.parent == project.models.current.hash
     assert processes and all(map(has_ended, processes))
     assert files <= before
+
+
+def test_the_child_ends_when_its_parent_is_killed(folder):
+    with Project(folder) as project:
+        project.annotation("eye1.png").apply(block(100, 250, 400, 256))
+    command = [sys.executable, "-m", "vesselgui", "finetune", folder, "--seconds", "600"]
+    with subprocess.Popen(command) as parent:
+        while not (children := psutil.Process(parent.pid).children()):
+            assert parent.poll() is None
+            time.sleep(0.05)
+        time.sleep(0.5)
+        parent.kill()
+    assert has_ended(children[0])
 
 
 def test_only_stale_snapshots_are_cleared(temporary):

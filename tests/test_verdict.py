@@ -1,34 +1,77 @@
-import pytest
+"""What is held out of fine-tuning, and what is made of the result."""
 
-from vesselgui.learning.tuning.job import Check
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from tests.pictures import drawn_eye
+from vesselgui.learning.tuning.cases import VesselCase
+from vesselgui.learning.tuning.holdout import FOLDS, choose_fold, held_pixels, learnt_mark
+from vesselgui.learning.tuning.job import CORRECTED, VESSEL, Check, Item
 from vesselgui.workflows.verdict import judge
+
+BETTER = Check(
+    images=3, approved=3, errors_before=100, errors_after=62, score_before=0.8, score_after=0.85
+)
 
 
 @pytest.mark.parametrize(
-    ("errors", "dice", "agreement", "adopted", "words"),
+    ("changes", "adopted", "words"),
     [
-        (62, 0.85, 0.9, True, "On 3 images it had not seen, 38% fewer pixels need correcting."),
-        (100, 0.81, 0.9, True, "finds more of the vessels"),
-        (99, 0.801, 0.9, False, "no better"),
-        (90, 0.79, 0.9, False, "no better"),
-        (110, 0.81, 0.9, False, "10% more pixels"),
-        (50, 0.9, 0.4, True, "50% fewer"),
+        ({}, True, "3 images that it had not learnt from, 38% fewer pixels need correcting"),
+        ({"width_change": -0.042}, True, "mean width by -4.2%"),
+        ({"approved": 1}, True, "little evidence"),
+        ({"errors_after": 99, "score_after": 0.802}, False, "did not help"),
+        ({"errors_after": 110, "score_after": 0.79}, False, "10% more pixels"),
+        ({"errors_before": 0, "score_before": 1, "score_after": 1}, False, "needs no correcting"),
+        ({"score_before": 0.1, "score_after": 0.2}, False, "do not follow the vessels"),
+        ({"approved": 0, "score_before": 0, "score_after": 0.3}, True, "your corrected pixels"),
+        ({"approved": 0, "agreement": 0.5}, False, "far more than your work can vouch for"),
+        ({"images": 0, "approved": 0}, False, "cannot be checked"),
     ],
 )
-def test_only_a_clearly_better_model_is_adopted(errors, dice, agreement, adopted, words):
-    better, summary = judge(Check(3, 0, 0, 0, 100, errors, 0.8, dice, agreement))
-    assert better == adopted
-    assert words in summary and "little evidence" not in summary
+def test_only_a_clearly_better_model_is_adopted(changes, adopted, words):
+    better, summary = judge(replace(BETTER, **changes))
+    assert better == adopted and words in summary
 
 
-def test_photographs_that_the_starting_model_learnt_from_need_a_large_gain():
-    verdicts = [judge(Check(2, 0, 0, 2, 100, errors, 0.8, 0.85, 0.9)) for errors in (89, 60)]
-    assert [better for better, _ in verdicts] == [False, True]
-    assert not any("had not seen" in summary for _, summary in verdicts)
+@given(st.integers(10, 300), st.integers(10, 300))
+def test_every_pixel_is_in_one_fold(rows, columns):
+    assert (sum(held_pixels(fold, (rows, columns)) for fold in range(FOLDS)) == 1).all()
 
 
-def test_corrections_alone_do_not_vouch_for_a_wild_change():
-    assert [judge(Check(3, 0, 3, 0, 100, 50, 0, 0.6, same))[0] for same in (0.9, 0.5)] == [
-        True,
-        False,
-    ]
+@given(st.lists(st.tuples(st.integers(0, 99), st.integers(0, 99), st.integers(1, 40)), min_size=1))
+def test_most_of_any_correction_is_learnt_and_the_fold_never_changes(blobs):
+    work, rng = np.zeros((100, 100), bool), np.random.default_rng(0)
+    for x, y, side in blobs:
+        work[y : y + side, x : x + side] = True
+    fold = choose_fold("eye", work, [], rng)
+    assert held_pixels(fold, work.shape)[work].mean() < 0.5
+    assert choose_fold("eye", ~work, [learnt_mark("eye", fold)], rng) == fold
+
+
+@pytest.mark.parametrize("mark", ["eye", "eye/train", "eye/regions"])
+def test_a_photograph_that_a_shipped_or_older_model_learnt_has_no_fold(mark):
+    assert choose_fold("eye", np.ones((50, 50), bool), [mark], np.random.default_rng(0)) is None
+
+
+def test_held_out_and_unreviewed_pixels_play_their_parts(model):
+    image, truth = drawn_eye(1)
+    corrected = np.zeros(truth.shape, bool)
+    corrected[100:400, 250:260] = True
+    labels = cv2.imencode(".png", corrected * np.uint8(CORRECTED | VESSEL))[1].tobytes()
+    prepared = model.prepare(image)
+    item = Item("a", "", "", labels, ["vessels"], approved=False, from_model=True)
+    case = VesselCase(item, "", prepared, 2, model.outputs(prepared))
+    example = case.example(0.5)
+    target, weight = np.moveaxis(example.layers[..., -2:], 2, 0)
+    told, held = (prepared.working.coverage(mask) for mask in (corrected, case.held()))
+    assert held.any() and not weight[held > 0].any()
+    assert (target[told == 255] == 1).all()
+    old = 1 / (1 + np.exp(-case.old_outputs[..., 0]))
+    assert np.allclose(target[told == 0], old[told == 0], atol=1e-3)
+    assert (case.truth().reviewed == corrected).all()
+    assert (told[example.centres[:, 1], example.centres[:, 0]] > 0).mean() >= 0.5

@@ -50,4 +50,4 @@ def command(
             click.echo(
                 f"The project's model, {project.models.current.info.name}, is saved as {save}."
             )
-    options.exit_on(report.result.problems)
+    options.exit_on(report.problems)

@@ -10,7 +10,6 @@ from vesselgui.anatomy.disc import Disc
 from vesselgui.annotation.edits import Probability, Quality
 from vesselgui.imaging.geometry import Levels, Mask
 from vesselgui.io.identity import FileStamp
-from vesselgui.learning.tuning.job import Role
 
 State = Literal["new", "edited", "flagged", "approved", "excluded"]
 STATES: tuple[State, ...] = get_args(State)
@@ -178,4 +177,3 @@ class Settings(Struct, frozen=True):
     assume_disc: bool = False
     view: View | None = None
     versions: list[ModelVersion] = []
-    roles: dict[str, Role] = {}  # each photograph's part in fine-tuning, by its hashes

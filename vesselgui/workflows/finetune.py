@@ -1,27 +1,31 @@
-"""Fine-tune a project's model in a child process, and adopt the result if it is better."""
+"""Fine-tune a project's models in a child process, and adopt each one that is better."""
 
 from __future__ import annotations
 
-import random
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
-import cv2
-import numpy as np
-
-from vesselgui.annotation.edits import Correction
-from vesselgui.annotation.history import History
 from vesselgui.errors import VesselError
 from vesselgui.inference.model_file import ModelFile
-from vesselgui.io.identity import hash_file
 from vesselgui.learning.tuning.child import Child
-from vesselgui.learning.tuning.holdout import MOST_HELD
-from vesselgui.learning.tuning.job import CORRECTED, Failure, Item, Job, Result, Status
+from vesselgui.learning.tuning.job import (
+    Check,
+    Crop,
+    Failure,
+    Item,
+    Job,
+    Result,
+    Start,
+    Status,
+    Task,
+    Tuned,
+)
+from vesselgui.learning.tuning.legends import LEGENDS, Legend
 from vesselgui.project.project import Project
-from vesselgui.project.records import ImageRecord, ModelVersion, now
+from vesselgui.project.records import ModelVersion, now
+from vesselgui.workflows.lessons import lessons
 from vesselgui.workflows.snapshots import clear_stale_snapshots
 from vesselgui.workflows.verdict import judge
 
@@ -29,18 +33,54 @@ DEFAULT_SECONDS = 60
 # More images than this would take the time and the memory that training needs.
 IMAGES_PER_SECOND, FEWEST_IMAGES, MOST_IMAGES = 0.5, 8, 64
 UNCHANGED = "The model and all your work are as they were."
+NAMES: dict[Task, str] = {"vessels": "tuned", "kinds": "tuned-kinds"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One new model, with its verdict."""
+
+    task: Task
+    model: ModelFile
+    better: bool
+    summary: str
+    check: Check
+    crops: list[Crop]
+    legend: Legend
+    images: list[str]
+    steps: int
+
+    @classmethod
+    def of(cls, tuned: Tuned) -> Outcome:
+        better, summary = judge(tuned.check, tuned.task)
+        return cls(
+            task=tuned.task,
+            model=ModelFile.parse(tuned.model),
+            better=better,
+            summary=summary,
+            check=tuned.check,
+            crops=tuned.crops,
+            legend=LEGENDS[tuned.task],
+            images=tuned.images,
+            steps=tuned.steps,
+        )
 
 
 @dataclass(frozen=True)
 class Report:
-    result: Result
-    model: ModelFile
-    better: bool
-    summary: str
+    outcomes: list[Outcome]
+    problems: list[str]
+
+    @classmethod
+    def of(cls, result: Result) -> Report:
+        return cls([Outcome.of(tuned) for tuned in result.tuned], result.problems)
 
 
 class FineTuning:
-    """`run` may be called in any thread and only reads the project. `conclude` changes it."""
+    """`run` may be called in any thread and only reads the project. `conclude` changes it.
+
+    With `steps`, each model trains for so many steps, however long that takes.
+    """
 
     def __init__(
         self,
@@ -49,14 +89,19 @@ class FineTuning:
         start: str | None = None,
         seed: int = 0,
         device: str = "auto",
+        steps: int = 0,
     ) -> None:
         if project.store.refusal:
             raise VesselError(project.store.refusal)
-        self.project, self.seconds, self.seed, self.device = project, seconds, seed, device
+        self.project, self.seconds, self.steps = project, seconds, steps
+        self.seed, self.device = seed, device
         self.deadline = time.time() + seconds
-        self.start = project.models.file(start or project.settings.model)
+        self.starts = self._in_use()
+        if start:
+            file = project.models.file(start)
+            self.starts["kinds" if file.info.architecture.task == "kinds" else "vessels"] = file
         self.child: Child | None = None
-        self._cancelled = False
+        self._cancelled = self._left_some_out = False
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -67,101 +112,79 @@ class FineTuning:
         clear_stale_snapshots()
         report(Status("Collecting your corrections"))
         with closing(Child()) as self.child:
-            job = self._job()
+            job = self.job()
             for message in () if self._cancelled else self.child.messages(job):
                 if self._cancelled:
                     break
                 if isinstance(message, Failure):
                     raise VesselError(f"{message.message} {UNCHANGED}")
                 if isinstance(message, Result):
-                    return Report(message, ModelFile.parse(message.model), *judge(message.check))
+                    return Report.of(message)
                 report(message)
         raise VesselError(f"Fine-tuning was cancelled. {UNCHANGED}")
 
     def conclude(self, report: Report) -> str:
-        """Record the run, adopt a better model if the project allows, and say what happened."""
-        project, check = self.project, report.result.check
-        project.configure(roles=report.result.roles | project.settings.roles)
-        if not report.better:
-            return f"{report.summary} {UNCHANGED}"
-        version = ModelVersion(
-            *(report.model.hash, report.model.info.name, now(), report.result.trained_on),
-            *(check.dice_before, check.dice_after, report.summary),
-        )
-        project.models.keep(report.model, version)
-        if project.settings.locked:
-            return f"{report.summary} The model is locked, so the new one waits in the history."
-        if project.models.current.hash != self.start.hash:
-            return (
-                f"{report.summary} It was compared with {self.start.info.name}, not with the "
-                "model in use, so it waits in the model history."
-            )
-        project.models.use(report.model.hash)
-        return f"{report.summary} The new model is now used for images that you have not touched."
+        """Record the run, adopt each better model if the project allows, and say what happened."""
+        words = [f"{outcome.summary} {self._settle(outcome)}" for outcome in report.outcomes]
+        if self._left_some_out:
+            words.append("There was no time for every image: the next run takes the others first.")
+        return " ".join(words)
 
-    def _job(self) -> Job:
+    def job(self) -> Job:
         project = self.project
-        records = [project.record(name) for name in project.names]
-        photographs_of = defaultdict(list)
-        for record in project.all_records():
-            if record.patient and record.content_hash:
-                photographs_of[record.patient].append(record.content_hash)
         most = min(max(FEWEST_IMAGES, int(self.seconds * IMAGES_PER_SECOND)), MOST_IMAGES)
         items: list[Item] = []
-        for record in self._by_priority(records, held=min(MOST_HELD, most // 4)):
-            if len(items) == most or self._cancelled:
+        tasks: set[Task] = set()
+        for item, is_marked in lessons(project, self.seed):
+            self._left_some_out = len(items) == most
+            if self._left_some_out or self._cancelled:
                 break
-            path, history = project.photograph(record.path), project.history(record.path)
-            labels = self._labels(record, history)
-            if labels is None or not path.exists() or hash_file(path) != record.content_hash:
-                continue
-            picture = cv2.imencode(".png", labels)[1].tobytes()
-            from_model = bool(history.base and history.base.kind == "model")
-            items.append(
-                Item(
-                    *(record.path, str(path), record.content_hash, picture),
-                    *(
-                        record.state == "approved",
-                        from_model,
-                        record.patient,
-                        photographs_of[record.patient],
-                    ),
-                )
-            )
-        if not items and not self._cancelled:
+            items.append(item)
+            # Kinds that are all the model's own have nothing new to teach it.
+            tasks.update(task for task in item.tasks if task == "vessels" or is_marked)
+        starts = [
+            Start(task, file.content, project.models.threshold_of(file), self._new_name(task))
+            for task, file in self.starts.items()
+            if task in tasks
+        ]
+        if not (starts or self._cancelled):
             raise VesselError(
                 "There is nothing to learn from yet. Correct or approve an image first."
             )
-        settings = project.settings
-        name = f"tuned-{1 + sum(bool(version.images) for version in settings.versions)}"
-        deadline = self.deadline - 1 - 0.02 * self.seconds
-        return Job(
-            *(
-                items,
-                self.start.content,
-                settings.roles,
-                name,
-                project.models.threshold_of(self.start),
-            ),
-            *(settings.field_diameter, deadline, self.seed, self.device),
-        )
+        deadline = self.deadline - 0.5 - 0.02 * self.seconds
+        return Job(items, starts, deadline, self.seed, self.device, self.steps)
 
-    def _by_priority(self, records: list[ImageRecord], held: int) -> list[ImageRecord]:
-        """Some held-out images, then work that no run has used, then the rest at random."""
-        usable = [record for record in records if record.pinned and record.state != "excluded"]
-        random.Random(self.seed).shuffle(usable)
-        role = {r.id: self.project.settings.roles.get(f"file:{r.content_hash}") for r in usable}
-        checks = [record for record in usable if role[record.id] == "held"][:held]
-        others = [record for record in usable if role[record.id] != "held"]
-        return checks + sorted(
-            others, key=lambda r: (r.state != "approved", role[r.id] is not None)
-        )
+    def _in_use(self) -> dict[Task, ModelFile]:
+        models = self.project.models
+        kinds = models.current_kinds
+        return {"vessels": models.current, "kinds": kinds} if kinds else {"vessels": models.current}
 
-    def _labels(self, record: ImageRecord, history: History) -> np.ndarray | None:
-        if not history.base:
-            return None
-        corrections = history.corrections(history.base.prediction.shape)
-        corrected = (corrections != 0).view(np.uint8) * np.uint8(CORRECTED)
-        if record.state == "approved":
-            return self.project.approval(record.approval).mask | corrected
-        return (corrections == int(Correction.VESSEL)) | corrected if corrected.any() else None
+    def _new_name(self, task: Task) -> str:
+        versions = self.project.settings.versions
+        return f"{NAMES[task]}-{1 + sum(bool(v.images) for v in versions if v.task == task)}"
+
+    def _settle(self, outcome: Outcome) -> str:
+        project, check, start = self.project, outcome.check, self.starts[outcome.task]
+        version = ModelVersion(
+            hash=outcome.model.hash,
+            name=outcome.model.info.name,
+            time=now(),
+            images=outcome.images,
+            dice_before=check.score_before if check.images else None,
+            dice_after=check.score_after if check.images else None,
+            summary=outcome.summary,
+            refused=not outcome.better,
+            task=outcome.task,
+        )
+        project.models.keep(outcome.model, version)
+        if not outcome.better:
+            return "The model in use stays. The new one is in the history, where you can try it."
+        if project.settings.locked:
+            return "The model is locked, so the new one waits in the history."
+        if self._in_use()[outcome.task].hash != start.hash:
+            return (
+                f"It was compared with {start.info.name}, not with the model in use, so it waits "
+                "in the model history."
+            )
+        project.models.use(outcome.model.hash)
+        return "The new model is now used for images that you have not touched."

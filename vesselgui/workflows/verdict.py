@@ -1,59 +1,65 @@
 """Whether a fine-tuned model is better, in plain words."""
 
-from vesselgui.learning.tuning.job import Check
+from vesselgui.learning.tuning.job import Check, Task
 
-SMALLEST_GAIN = 0.02  # of the pixels that need correcting; less is within chance
-# On photographs that the starting model has learnt already, a smaller gain is drift toward the few.
-SMALLEST_GAIN_ON_SEEN = 0.25
-CLEAR_DICE_GAIN = 0.005
+# The share of the way to a perfect score. The held-out tiles come from the photographs that taught
+# the model, which flatters it by about this much.
+SMALLEST_GAIN = 0.03
+LEAST_SCORE = {"vessels": 0.5, "kinds": 0.7}  # against approved work
 # Corrections alone are the old model's mistakes, which a model that changed wildly would also mend.
 LEAST_AGREEMENT = 0.8
-LEAST_DICE = 0.5
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
-def judge(check: Check) -> tuple[bool, str]:
+def judge(check: Check, task: Task = "vessels") -> tuple[bool, str]:
     """Whether to adopt the new model, and what to tell the reader."""
-    places = [counted(check.images, "image")] * bool(check.images)
-    places += [f"parts of {counted(check.regions, 'image')}"] * bool(check.regions)
-    where = f"On {' and '.join(places)} it had not seen"
-    cases = check.images + check.regions
-    only_corrections = check.partly_reviewed == cases
-    pixels = "of your corrected pixels are wrong" if only_corrections else "pixels need correcting"
+    objection = _objection(check, task)
+    words = ["Arteries and veins:"] if task == "kinds" else []
+    if objection:
+        words.append(objection)
+    if check.images:
+        words.append(_scores(check, task))
+    if task == "vessels":
+        words.append(
+            f"Vessel density moves by {check.density_change:+.1%} and mean width by "
+            f"{check.width_change:+.1%}."
+        )
+    if check.images and check.approved < 3:
+        words.append("That is little evidence: approve more images to be sure.")
+    return not objection, " ".join(words)
 
-    gain = 1 - check.errors_after / check.errors_before if check.errors_before else 0.0
-    if not only_corrections and max(check.dice_before, check.dice_after) < LEAST_DICE:
-        return False, "It did not help: the masks do not follow the vessels in their photographs."
-    if only_corrections and check.agreement < LEAST_AGREEMENT:
-        return False, (
+
+def _objection(check: Check, task: Task) -> str:
+    if check.learnt_before:
+        return (
+            "It cannot be checked: the starting model has already learnt from all of these "
+            "photographs. Correct or approve another one."
+        )
+    if not check.images:
+        return "It cannot be checked on so little work. Correct more, or approve an image."
+    if check.approved and check.score_after < LEAST_SCORE[task]:
+        return "It did not help: the labels do not follow the vessels in their photographs."
+    if not check.approved and check.agreement < LEAST_AGREEMENT:
+        return (
             "It did not help: the new model changed far more than your work can vouch for. "
             "Check the corrections for slips, or approve a few whole images."
         )
+    if check.score_after - check.score_before <= SMALLEST_GAIN * (1 - check.score_before):
+        return "It did not help."
+    return ""
+
+
+def _scores(check: Check, task: Task) -> str:
+    where = f"On parts of {counted(check.images, 'image')} that it had not learnt from"
     if not check.errors_before:
-        return False, f"It did not help: {where.lower()}, the current model needs no correcting."
-    better = gain >= SMALLEST_GAIN and check.dice_after > check.dice_before
-    if better:
-        words = [f"{where}, {gain:.0%} fewer {pixels}."]
-    elif gain > -SMALLEST_GAIN and check.dice_after >= check.dice_before + CLEAR_DICE_GAIN:
-        # Counting pixels favours a model that draws too little; Dice does not.
-        better = True
-        words = [
-            f"{where}, it finds more of the vessels (Dice {check.dice_before:.3f} to "
-            f"{check.dice_after:.3f}), though about as many {pixels}."
-        ]
-    elif gain <= -SMALLEST_GAIN:
-        words = [f"It did not help. {where}, {-gain:.0%} more {pixels}."]
-    else:
-        words = [f"It did not help. {where}, it was no better than the current model."]
-    if check.images < 3 or only_corrections:
-        words.append("That is little evidence: approve more images to be sure.")
-    if check.seen_before:
-        words[0] = words[0].replace("it had not seen", "held out from this run")
-        words.append("The starting model was first trained on the same photographs.")
-        if better and gain < SMALLEST_GAIN_ON_SEEN:
-            better = False
-            words.append("That gain is too small to trust there, so it did not help.")
-    return better, " ".join(words)
+        return f"{where}, the current model needs no correcting."
+    change = check.errors_after / check.errors_before - 1
+    share = f"{abs(change):.0%} {'fewer' if change <= 0 else 'more'}"
+    pixels = "pixels need correcting" if check.approved else "of your corrected pixels are wrong"
+    score = "Dice" if task == "vessels" else "accuracy"
+    return (
+        f"{where}, {share} {pixels} ({score} {check.score_before:.3f} to {check.score_after:.3f})."
+    )

@@ -11,12 +11,12 @@ from vesselgui.gui.widgets.builders import column, label, row
 def show_result(window: QWidget, state: ProjectState) -> None:
     if not (conclusion := state.tuning.conclusion):
         return
-    result, sides = conclusion.report.result, []
-    for title, content in (("Before", result.before), ("After", result.after)):
+    crops, sides = conclusion.report.outcomes[0].crops, []
+    for title, content in (("Before", crops[0].before), ("After", crops[0].after)) if crops else ():
         pixmap, picture = QPixmap(), QLabel()
         pixmap.loadFromData(content)
         picture.setPixmap(pixmap)
         sides.append(column(label(title, "name"), picture))
-    key = label("Cyan is vessel. Yellow needs correcting, among the pixels held out.", "quiet")
+    key = label("Cyan is vessel, yellow is missed and red is false.", "quiet")
     words = label(conclusion.words, wrap=True)
     ask(window, "Fine-tuning", words, row(*sides, spacing=12), key, accept="Close", cancel=False)

@@ -99,7 +99,7 @@ class Tuning(QObject):
         if not (run and report) or self._session.is_lent:
             return
         self._end()
-        words = " ".join([run.conclude(report), *report.result.problems])
+        words = " ".join([run.conclude(report), *report.problems])
         self._session.reload_settings()
         self.conclusion = Conclusion(report, words, self._models_in_use())
         self._session.messages.notify(TOPIC, words, "tuning result")

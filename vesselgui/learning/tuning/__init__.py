@@ -1,1 +1,1 @@
-"""Fine-tuning, as a child process runs it: on a snapshot, never on the project."""
+"""Fine-tuning, as a child process runs it: on a copy of the labels, never on the project."""

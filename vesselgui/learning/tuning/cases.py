@@ -2,80 +2,162 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from vesselgui.errors import VesselError, naming
 from vesselgui.imaging.geometry import Floats, Levels, Mask
-from vesselgui.imaging.prediction import Prediction
-from vesselgui.inference.model import Model, NetworkInput
-from vesselgui.io.photographs import fingerprint, read_photograph
+from vesselgui.imaging.marks import Mark
+from vesselgui.inference.model import NetworkInput
 from vesselgui.learning.examples import Example
-from vesselgui.learning.tuning.holdout import Candidate, held_regions
-from vesselgui.learning.tuning.job import CORRECTED, VESSEL, Item, Role
+from vesselgui.learning.targets import CUE, artery_share
+from vesselgui.learning.targets import KIND as KIND_WEIGHT
+from vesselgui.learning.tuning.holdout import held_pixels
+from vesselgui.learning.tuning.job import CORRECTED, KIND, MARKED, VESSEL, Item, Task
+from vesselgui.metrics.overlap import Confusion
 
 CORRECTION_WEIGHT = 5
 
 
+class Truth(NamedTuple):
+    """At the photograph's size."""
+
+    wanted: Mask  # vessel, or artery
+    reviewed: Mask  # where `wanted` can judge a model
+    unreviewed: Mask  # where only the starting model says what is right
+
+
 @dataclass
 class Case:
-    candidate: Candidate
+    item: Item
+    fingerprint: str
     prepared: NetworkInput
-    role: Role | None = None
-    old_logits: Floats | None = None
+    fold: int | None = None  # that is held out
+    old_outputs: Floats | None = None  # the starting model's logits
 
-    @classmethod
-    def read(cls, item: Item, model: Model, field_diameter: float | None) -> Case:
-        path = Path(item.photograph)
-        photograph = read_photograph(path)
-        candidate = Candidate(
-            item, fingerprint(photograph.pixels), item.patient or photograph.patient
-        )
-        with naming(path):
-            return cls(candidate, model.prepare(photograph.pixels, field_diameter))
-
-    @property
-    def item(self) -> Item:
-        return self.candidate.item
-
-    def labels(self) -> tuple[Mask, Mask]:
-        """The reader's mask and the corrected pixels. Full-size arrays are too large to keep."""
-        bits: Levels | None = cv2.imdecode(
-            np.frombuffer(self.item.labels, np.uint8), cv2.IMREAD_GRAYSCALE
-        )
-        if bits is None or bits.shape != self.prepared.working.photograph_shape:
-            raise VesselError(f"{self.item.name} changed while fine-tuning ran.")
-        return (bits & VESSEL) > 0, (bits & CORRECTED) > 0
+    def labels(self) -> Levels:
+        """Full-size arrays are too large to keep."""
+        bits = cv2.imdecode(np.frombuffer(self.item.labels, np.uint8), cv2.IMREAD_GRAYSCALE)
+        assert bits is not None
+        return bits
 
     def held(self) -> Mask:
-        shape = self.prepared.working.photograph_shape
-        return (
-            held_regions(shape) if self.role == "regions" else np.full(shape, self.role == "held")
-        )
+        return held_pixels(self.fold, self.prepared.working.photograph_shape)
 
-    def old_levels(self) -> Levels:
-        assert self.old_logits is not None
-        return Prediction.from_logits(self.old_logits, self.prepared.working).levels()
+    @property
+    def needs_old_outputs(self) -> bool:
+        """Corrections alone would destroy a model, so the other pixels hold it where it was."""
+        raise NotImplementedError
+
+    def work(self) -> Mask:
+        """The pixels that the reader has put right, or else all that are labelled."""
+        raise NotImplementedError
+
+    def truth(self) -> Truth:
+        raise NotImplementedError
 
     def example(self, old_threshold: float) -> Example:
-        working = self.prepared.working
-        mask, corrected = self.labels()
-        emphasis = working.coverage(corrected) / np.float32(255)
+        raise NotImplementedError
+
+    @staticmethod
+    def score(counts: Confusion) -> float:
+        raise NotImplementedError
+
+    def _share(self, mask: Mask) -> Floats:
+        return self.prepared.working.coverage(mask) / np.float32(255)
+
+    def _old(self, output: int, threshold: float = 0.5) -> Floats:
+        """The starting model's probabilities, moved so that its threshold lies at one half."""
+        assert self.old_outputs is not None
+        odds = np.exp(-self.old_outputs[..., output].clip(-20, 20))
+        return 1 / (1 + odds * threshold / (1 - threshold))
+
+    def _example(self, target: Floats, weight: Floats, emphasis: Floats) -> Example:
+        """Half of the crops are taken at corrections, however few they are."""
+        learnt = self.prepared.working.inside & (self._share(self.held()) == 0)
+        example = Example.of(
+            self.prepared.features, target, np.atleast_3d(weight) * learnt[..., None]
+        )
+        corrected = np.argwhere((emphasis > 0) & learnt)[:, ::-1]
+        if not len(corrected):
+            return example
+        spread = np.linspace(0, len(corrected) - 1, len(example.centres)).astype(int)
+        return replace(example, centres=np.vstack([example.centres, corrected[spread]]))
+
+
+class VesselCase(Case):
+    @property
+    def needs_old_outputs(self) -> bool:
+        return not self.item.approved
+
+    def work(self) -> Mask:
+        bits = self.labels()
+        corrected = bits & CORRECTED > 0
+        return corrected if corrected.any() else bits & VESSEL > 0
+
+    def truth(self) -> Truth:
+        bits = self.labels()
+        mask, corrected = bits & VESSEL > 0, bits & CORRECTED > 0
+        if not self.item.approved:
+            return Truth(mask, corrected, ~corrected)
+        nowhere = np.zeros(mask.shape, bool)
+        if not self.item.from_model:
+            return Truth(mask, ~nowhere, nowhere)
+        # Edges that the reader let stand are the old model's to the pixel, which no other model can
+        # match. The reader accepted them as near enough, so near enough counts as right there.
+        reach = max(1, round(1 / self.prepared.working.pixel_size))
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
+        edges = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, disc).view(bool)
+        return Truth(mask, corrected | ~edges, nowhere)
+
+    def example(self, old_threshold: float) -> Example:
+        bits = self.labels()
+        mask, corrected = bits & VESSEL > 0, bits & CORRECTED > 0
+        emphasis = self._share(corrected)
         if self.item.approved:
-            target = working.coverage(mask) / np.float32(255)
+            target = self._share(mask)
             # In a mask drawn from nothing, every vessel is a correction and none stands out.
             emphasis *= self.item.from_model
         else:
-            # Corrected pixels alone would destroy the model, so the rest hold it where it was.
-            assert self.old_logits is not None
-            old = 1 / (
-                1 + np.exp(-self.old_logits.clip(-20, 20)) * old_threshold / (1 - old_threshold)
-            )
-            target = working.coverage(mask & corrected) / np.float32(255) + (1 - emphasis) * old
-        weight = (1 + (CORRECTION_WEIGHT - 1) * emphasis) * working.inside
-        if self.role == "regions":
-            weight[working.coverage(self.held()) > 0] = 0
-        return Example.of(self.prepared.features, target, weight)
+            target = self._share(mask & corrected) + (1 - emphasis) * self._old(0, old_threshold)
+        return self._example(target, 1 + (CORRECTION_WEIGHT - 1) * emphasis, emphasis)
+
+    @staticmethod
+    def score(counts: Confusion) -> float:
+        return counts.dice
+
+
+class KindCase(Case):
+    needs_old_outputs = True
+
+    def work(self) -> Mask:
+        bits = self.labels()
+        marked = bits & MARKED > 0
+        return marked if marked.any() else bits & KIND > 0
+
+    def truth(self) -> Truth:
+        bits = self.labels()
+        kinds = bits & KIND
+        arteries, veins = kinds == Mark.ARTERY.value, kinds == Mark.VEIN.value
+        return Truth(arteries, arteries | veins, (bits & VESSEL > 0) & (kinds == 0))
+
+    def example(self, old_threshold: float) -> Example:
+        bits = self.labels()
+        arteries, weight = artery_share(self.prepared.working, bits & KIND)
+        unreviewed = KIND_WEIGHT * self._share(self.truth().unreviewed)
+        emphasis = self._share(bits & MARKED > 0)
+        weight *= 1 + (CORRECTION_WEIGHT - 1) * emphasis
+        total = weight + unreviewed
+        kind = (weight * arteries + unreviewed * self._old(0)) / np.maximum(total, 1e-6)
+        # The second output, the vessels, only steadies the first.
+        weights = np.dstack([total, np.full_like(total, CUE)])
+        return self._example(np.dstack([kind, self._old(1)]), weights, emphasis)
+
+    @staticmethod
+    def score(counts: Confusion) -> float:
+        return counts.accuracy if sum(counts) else 1
+
+
+CASES: dict[Task, type[Case]] = {"vessels": VesselCase, "kinds": KindCase}

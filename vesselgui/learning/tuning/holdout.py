@@ -1,98 +1,59 @@
-"""Decide what is held out, so that it stays held out from run to run."""
+"""Hold a fifth of each photograph out of training, the same fifth in every run.
 
-import hashlib
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+A photograph is a grid of tiles, each in one of five folds. Tiles of a fold lie a knight's move
+apart, so that it samples every part of the retina. A tuned model records each photograph's fold.
+"""
+
+from collections.abc import Collection
 
 import numpy as np
 
-from vesselgui.imaging.geometry import Mask, Shape
-from vesselgui.learning.tuning.job import Item, Role
+from vesselgui.imaging.geometry import Box, Mask, Shape
 
-HELD_SHARE = 0.2
-MOST_HELD = 8
-GRID = 8
+GRID, FOLDS = 10, 5
+FOLD_OF_TILE = (np.arange(GRID)[:, None] + 2 * np.arange(GRID)) % FOLDS
 
 
-@dataclass(frozen=True)
-class Candidate:
-    item: Item
-    fingerprint: str
-    patient: str
+def choose_fold(
+    fingerprint: str, work: Mask, trained_on: Collection[str], rng: np.random.Generator
+) -> int | None:
+    """The fold that holds nearest to a fifth of the reader's work, and so never most of it.
 
-    @property
-    def own_keys(self) -> list[str]:
-        return [f"pixels:{self.fingerprint}", f"file:{self.item.content_hash}"]
-
-    @property
-    def keys(self) -> set[str]:
-        """Two candidates that share a key are the same eye or the same person."""
-        patient = [f"patient:{hashlib.sha256(self.patient.encode()).hexdigest()}"] * bool(
-            self.patient
-        )
-        return {*self.own_keys, *patient, *(f"file:{other}" for other in self.item.siblings)}
-
-    def mark(self, role: Role) -> str:
-        """What a model's `trained_on` says after it was tuned on this in that role."""
-        return f"{self.fingerprint}/{role}"
-
-
-def assign_roles(
-    candidates: Sequence[Candidate], known: dict[str, Role], trained_on: Collection[str], seed: int
-) -> tuple[list[Role | None], dict[str, Role]]:
-    """Each candidate's role (None: it can neither train nor check), and the roles to remember."""
-    groups = _groups(candidates)
-
-    def past(candidate: Candidate, keys: Collection[str]) -> set[Role]:
-        tuned: tuple[Role, ...] = ("train", "regions")
-        roles = {role for role in tuned if candidate.mark(role) in trained_on}
-        return roles | {known[key] for key in keys if key in known}
-
-    def preference(group: list[Candidate]) -> tuple[bool, bool, bytes]:
-        seen = any(candidate.fingerprint in trained_on for candidate in group)
-        lot = hashlib.sha256(f"{seed}{min(c.fingerprint for c in group)}".encode()).digest()
-        return seen, not any(candidate.item.approved for candidate in group), lot
-
-    groups.sort(key=preference)
-    pasts = [set().union(*(past(c, c.keys) for c in group)) for group in groups]
-    fewest = 2 if len(groups) >= 5 else 1  # one odd image should not decide alone
-    wanted = min(max(fewest, round(HELD_SHARE * len(groups))), MOST_HELD) - pasts.count({"held"})
-    roles: dict[str, Role | None] = {}
-    remembered = dict(known)
-    for group, before in zip(groups, pasts, strict=True):
-        if not before and len(groups) <= 2 and {"held"} not in pasts:
-            before = {"regions"}
-        elif not before:
-            before, wanted = {"held"} if wanted > 0 else {"train"}, wanted - 1
-        for candidate in group:
-            own = past(candidate, candidate.own_keys)
-            role: Role | None = min(before) if len(before) == 1 else None
-            if len(before) > 1 and own in (set(), {"train"}, {"regions"}):
-                # IDs that came later have joined images with different pasts.
-                role = min(own) if own else (None if "held" in before else "train")
-            roles[candidate.item.name] = role
-            if role:
-                sibling_keys = {f"file:{other}" for other in candidate.item.siblings}
-                keys = (candidate.keys - sibling_keys) | set(candidate.own_keys)
-                remembered = dict.fromkeys(keys, role) | remembered
-    return [roles[candidate.item.name] for candidate in candidates], remembered
-
-
-def _groups(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
-    groups: list[list[Candidate]] = []
-    for candidate in candidates:
-        keys = candidate.keys
-        joins = [any(keys & member.keys for member in group) for group in groups]
-        joined = [
-            member for group, join in zip(groups, joins, strict=True) if join for member in group
+    None if the starting model has learnt from the whole photograph, so that none of it can check.
+    """
+    for fold in range(FOLDS):
+        if learnt_mark(fingerprint, fold) in trained_on:
+            return fold
+    if any(mark.partition("/")[0] == fingerprint for mark in trained_on):
+        return None
+    shape = len(work), work.shape[1]
+    amounts = np.array(
+        [
+            sum(np.count_nonzero(work[tile.slices]) for tile in tiles_of(fold, shape))
+            for fold in range(FOLDS)
         ]
-        groups = [group for group, join in zip(groups, joins, strict=True) if not join]
-        groups.append([*joined, candidate])
-    return groups
+    )
+    misfits = np.abs(amounts / (amounts.sum() or 1) - 1 / FOLDS).round(1)
+    return int(rng.choice(np.flatnonzero(misfits == misfits.min())))
 
 
-def held_regions(shape: Shape) -> Mask:
-    """A fifth of any photograph, in tiles a knight's move apart, so that every part is sampled."""
-    rows, columns = (np.arange(side) * GRID // side for side in shape)
-    tiles = (np.arange(GRID)[:, None] + 2 * np.arange(GRID)) % 5 == 0
-    return tiles[rows][:, columns]
+def learnt_mark(fingerprint: str, fold: int | None) -> str:
+    """What a model's `trained_on` says of a photograph that it has learnt, but for that fold."""
+    return fingerprint if fold is None else f"{fingerprint}/but-fold-{fold}"
+
+
+def tiles_of(fold: int | None, shape: Shape) -> list[Box]:
+    return [_tile(row, column, shape) for row, column in np.argwhere(fold == FOLD_OF_TILE).tolist()]
+
+
+def held_pixels(fold: int | None, shape: Shape) -> Mask:
+    held = np.zeros(shape, bool)
+    for tile in tiles_of(fold, shape):
+        held[tile.slices] = True
+    return held
+
+
+def _tile(row: int, column: int, shape: Shape) -> Box:
+    left, right = (shape[1] * edge // GRID for edge in (column, column + 1))
+    top, bottom = (shape[0] * edge // GRID for edge in (row, row + 1))
+    return Box(left, top, right, bottom)

@@ -4,10 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-Role = Literal["train", "held", "regions"]
+Task = Literal["vessels", "kinds"]
 
-# The bits of an item's labels.
-VESSEL, CORRECTED = 1, 2
+# The bits of an item's labels. The two lowest are the kinds, as `Mark` has them, where a person
+# has marked them or has seen and approved them.
+KIND, MARKED, VESSEL, CORRECTED = 3, 4, 8, 16
 
 
 class Item(Struct, frozen=True):
@@ -15,22 +16,28 @@ class Item(Struct, frozen=True):
     photograph: str
     content_hash: str
     labels: bytes  # a PNG picture
-    approved: bool  # otherwise only its corrections were reviewed
+    tasks: list[Task]  # what it can teach
+    approved: bool  # otherwise only its corrections and marks were reviewed
     from_model: bool  # the reader began from a model's mask
-    patient: str = ""
-    siblings: list[str] = []  # the content hashes of the patient's other photographs
+    field_diameter: float | None = None
+
+
+class Start(Struct, frozen=True):
+    """A model to fine-tune."""
+
+    task: Task
+    model: bytes
+    threshold: float
+    new_name: str
 
 
 class Job(Struct, frozen=True):
     items: list[Item]
-    start: bytes  # the model file to start from
-    roles: dict[str, Role]
-    name: str
-    threshold: float
-    field_diameter: float | None
+    starts: list[Start]
     deadline: float  # seconds since the epoch
     seed: int = 0
     device: str = "auto"
+    steps: int = 0  # if given, it trains for so many steps and ignores the deadline
 
 
 class Status(Struct, frozen=True, tag=True):
@@ -43,28 +50,41 @@ class Failure(Struct, frozen=True, tag=True):
 
 
 class Check(Struct, frozen=True):
-    """Both models' results on what the new one never saw."""
+    """Both models' results on reviewed pixels that neither has learnt from.
 
-    images: int
-    regions: int  # images of which only parts were held out
-    partly_reviewed: int
-    seen_before: int  # images that the starting model was first trained on
+    A score is Dice for vessels, and the share that is right for kinds.
+    """
+
+    images: int  # that have such pixels
+    approved: int  # of those images
     errors_before: int
     errors_after: int
-    dice_before: float
-    dice_after: float
-    agreement: float  # Dice of the new masks with the old
+    score_before: float
+    score_after: float
+    agreement: float = 1  # the new model's score against the old, where nobody has reviewed
+    density_change: float = 0  # of whole masks; −0.05 is 5% less
+    width_change: float = 0
+    learnt_before: bool = False  # the starting model had learnt from all of every photograph
+
+
+class Crop(Struct, frozen=True):
+    name: str
+    before: bytes  # PNG pictures
+    after: bytes
+
+
+class Tuned(Struct, frozen=True):
+    task: Task
+    model: bytes
+    images: list[str]  # the names of those that it learnt from
+    steps: int
+    check: Check
+    crops: list[Crop]
 
 
 class Result(Struct, frozen=True, tag=True):
-    model: bytes
-    check: Check
-    roles: dict[str, Role]
-    trained_on: list[str]
+    tuned: list[Tuned]
     problems: list[str]
-    steps: int
-    before: bytes  # PNG pictures of a held-out place
-    after: bytes
 
 
 Message = Status | Failure | Result

@@ -1,138 +1,162 @@
-"""Fine-tune on a snapshot within its deadline, and check the result."""
+"""Fine-tune a job's models within its deadline, and check them."""
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
 import torch
 from msgspec.structs import replace
 from torch import nn
 
-from vesselgui.errors import VesselError
+from vesselgui.analysis.analysis import Analysis, AnalysisSettings
+from vesselgui.errors import VesselError, naming
 from vesselgui.inference.model import Model, restore_network
 from vesselgui.inference.model_file import ModelFile
+from vesselgui.io.photographs import fingerprint
 from vesselgui.learning.examples import Example
 from vesselgui.learning.loop import Trainer
 from vesselgui.learning.recipe import Augmentation, Schedule
-from vesselgui.learning.tuning.cases import Case
+from vesselgui.learning.tuning.cases import CASES, Case
 from vesselgui.learning.tuning.checking import check, fit_threshold
-from vesselgui.learning.tuning.holdout import MOST_HELD, assign_roles
-from vesselgui.learning.tuning.job import Job, Result, Status
+from vesselgui.learning.tuning.holdout import choose_fold, learnt_mark
+from vesselgui.learning.tuning.job import Item, Job, Result, Start, Status, Task, Tuned
 
 # One camera's colour fringes and labels may lean one way, so crops stay upright.
-AUGMENTATION = Augmentation(
-    upright=True, grey=0.03, blur=0.15, noise=0.25, lesions=0.2, choroid=0.05
-)
-MOST_FITTED = 8  # images that the threshold is fitted on
+UPRIGHT = Augmentation(upright=True, grey=0.03, blur=0.15, noise=0.25, lesions=0.2, choroid=0.05)
+AUGMENTATIONS: dict[Task, Augmentation] = {"vessels": UPRIGHT, "kinds": replace(UPRIGHT, grey=0)}
+DICE_WEIGHTS: dict[Task, float] = {"vessels": 0.5, "kinds": 0}
+MOST_CHECKED = 8  # images, which also fit the threshold
 FEWEST_SECONDS = 1.0
 REPORT_SECONDS = 0.25
 
 
 def tune(job: Job, report: Callable[[Status], None]) -> Result:
-    start = ModelFile.parse(job.start)
-    old = Model(start, job.device)
-    report(Status("Reading the photographs"))
-    cases, problems = [], []
+    problems: list[str] = []
+    runs = [
+        Run(job, start, Model(ModelFile.parse(start.model), job.device), [], report, problems)
+        for start in job.starts
+    ]
     for item in job.items:
+        report(Status("Reading the photographs"))
         try:
-            cases.append(Case.read(item, old, job.field_diameter))
+            _read(item, job.device, [run for run in runs if run.start.task in item.tasks])
         except VesselError as error:
             problems.append(str(error))
-    roles, remembered = assign_roles(
-        [c.candidate for c in cases], job.roles, set(start.info.trained_on), job.seed
-    )
-    for case, role in zip(cases, roles, strict=True):
-        case.role = role
-    taught = [case for case in cases if case.role in ("train", "regions")]
-    checked = _to_check(cases, start.info.trained_on)
-    if not (taught and checked):
-        lacking = "held out to check on" if taught else "left to learn from"
-        raise VesselError(
-            " ".join([f"No image is {lacking}. Correct or approve another one.", *problems])
+    if not (runs := [run for run in runs if run.cases]):
+        raise VesselError(" ".join(["No photograph is left to learn from.", *problems]))
+    # The models share the time that is left equally.
+    tuned = [
+        run.tune(time.time() + (job.deadline - time.time()) / (len(runs) - number))
+        for number, run in enumerate(runs)
+    ]
+    return Result(tuned, problems)
+
+
+@dataclass
+class Run:
+    """The fine-tuning of one model."""
+
+    job: Job
+    start: Start
+    old: Model
+    cases: list[Case]
+    report: Callable[[Status], None]
+    problems: list[str]
+
+    def tune(self, deadline: float) -> Tuned:
+        marks = self._hold_out()
+        checked = self._to_check()
+        examples, check_seconds = [], 0.0
+        for case in self.cases:
+            self.report(Status("Preparing"))
+            began, is_checked = time.time(), any(case is other for other in checked)
+            if is_checked or case.needs_old_outputs:
+                case.old_outputs = self.old.outputs(case.prepared)
+            examples.append(case.example(self.start.threshold))
+            check_seconds += is_checked * (time.time() - began)
+        network, steps = self._train(examples, deadline - 2.2 * check_seconds - 0.3)
+
+        self.report(Status("Checking the new model"))
+        old = self.old.file
+        info = replace(
+            old.info,
+            name=self.start.new_name,
+            parent=old.hash,
+            trained_on=sorted(marks),
+            training_data=[*old.info.training_data, f"{len(self.cases)} photographs of a project"],
         )
+        new = Model(ModelFile.of_network(network, info), self.job.device)
+        logits = [new.logits(case.prepared) for case in checked]
+        info = replace(info, threshold=fit_threshold(new, checked, logits))
+        new = Model(ModelFile.of_network(network, info), self.job.device)
+        scores, crops = check(self.old, self.start.threshold, new, checked, logits)
+        names = [case.item.name for case in self.cases]
+        return Tuned(self.start.task, new.file.content, names, steps, scores, crops)
 
-    began = time.time()
-    runs = [case for case in cases if not case.item.approved or any(case is c for c in checked)]
-    for case in runs:
-        case.old_logits = old.logits(case.prepared)
-    each = (time.time() - began) / len(runs)
-    began = time.time()
-    examples = [case.example(job.threshold) for case in taught]
-    each += 3 * (time.time() - began) / len(taught)
-    fitted = [case for case in taught if case.item.approved][:MOST_FITTED]
-    end = job.deadline - 1.3 * each * (len(fitted) + len(checked) + 1) - 0.5
+    def _hold_out(self) -> set[str]:
+        """Give each case its fold, and identical copies the same. Return the new `trained_on`."""
+        marks, rng = set(self.old.file.info.trained_on), np.random.default_rng(self.job.seed)
+        for case in self.cases:
+            case.fold = choose_fold(case.fingerprint, case.work(), marks, rng)
+            marks.add(learnt_mark(case.fingerprint, case.fold))
+        return marks
 
-    try:
-        network, steps = _train(start, examples, end, job.seed, old.device, report)
-    except RuntimeError:
-        if old.device.type == "cpu":
-            raise
-        problems.append("The GPU failed, so the CPU took over.")
-        job = replace(job, device="cpu")
-        network, steps = _train(start, examples, end, job.seed, torch.device("cpu"), report)
+    def _to_check(self) -> list[Case]:
+        """Identical copies count once. Approved images are the best evidence and come first."""
+        distinct = {case.fingerprint: case for case in self.cases}.values()
+        ranked = sorted(distinct, key=lambda case: (case.fold is None, not case.item.approved))
+        return ranked[:MOST_CHECKED]
 
-    report(Status("Checking the new model"))
-    marks = {case.candidate.mark(case.role) for case in taught if case.role}
-    info = replace(
-        start.info,
-        name=job.name,
-        parent=start.hash,
-        trained_on=sorted({*start.info.trained_on, *marks}),
-        training_data=[*start.info.training_data, f"{len(taught)} photographs of a project"],
-    )
-    new = Model(ModelFile.of_network(network, info), job.device)
-    threshold = fit_threshold(new, fitted)
-    scores, before, after = check(
-        new, threshold, checked, job.threshold, set(start.info.trained_on)
-    )
-    tuned = ModelFile.of_network(network, replace(info, threshold=threshold))
-    return Result(
-        tuned.content,
-        scores,
-        remembered,
-        [case.item.name for case in taught],
-        problems,
-        steps,
-        before,
-        after,
-    )
+    def _train(self, examples: list[Example], end: float) -> tuple[nn.Module, int]:
+        try:
+            return self._train_on(self.old.device, examples, end)
+        except RuntimeError:
+            if self.old.device.type == "cpu":
+                raise
+            self.problems.append("The GPU failed, so the CPU took over.")
+            self.job = replace(self.job, device="cpu")
+            return self._train_on(torch.device("cpu"), examples, end)
 
-
-def _to_check(cases: list[Case], seen: list[str]) -> list[Case]:
-    """Identical copies count once. Whole approved images are the best evidence and come first."""
-    held = {case.candidate.fingerprint: case for case in cases if case.role in ("held", "regions")}
-    unseen = [case for pixels, case in held.items() if pixels not in seen]
-    ranked = sorted(
-        unseen or held.values(), key=lambda case: (not case.item.approved, case.role != "held")
-    )
-    return ranked[:MOST_HELD]
+    def _train_on(
+        self, device: torch.device, examples: list[Example], end: float
+    ) -> tuple[nn.Module, int]:
+        tuning, task = self.old.file.info.tuning, self.start.task
+        schedule = Schedule(
+            steps=self.job.steps or 1,
+            seed=self.job.seed,
+            batch=tuning.batch,
+            crop=tuning.crop,
+            learning_rate=tuning.learning_rate,
+            weight_decay=0,
+            dice_weight=DICE_WEIGHTS[task],
+            averaging=0.2,
+            freeze_norm=True,
+        )
+        trainer = Trainer(restore_network(self.old.file), schedule, device)
+        if not self.job.steps:
+            # Setting up the optimisers takes a while, so the time left is only known now.
+            seconds = max(end - time.time(), FEWEST_SECONDS)
+            trainer.schedule = replace(schedule, steps=None, seconds=seconds)
+        losses, reported = [], 0.0
+        for loss in trainer.run(examples, AUGMENTATIONS[task]):
+            losses.append(loss)
+            if time.time() - reported > REPORT_SECONDS:
+                self.report(Status(f"Learning {task}", sum(losses) / len(losses)))
+                losses, reported = [], time.time()
+        return trainer.averaged, trainer.step
 
 
-def _train(
-    start: ModelFile,
-    examples: list[Example],
-    end: float,
-    seed: int,
-    device: torch.device,
-    report: Callable[[Status], None],
-) -> tuple[nn.Module, int]:
-    tuning = start.info.tuning
-    schedule = Schedule(
-        seconds=FEWEST_SECONDS,
-        seed=seed,
-        batch=tuning.batch,
-        crop=tuning.crop,
-        learning_rate=tuning.learning_rate,
-        weight_decay=0,
-        averaging=0.2,
-        freeze_norm=True,
-    )
-    trainer = Trainer(restore_network(start), schedule, device)
-    # Setting up the optimisers takes a while, so the time left is only known now.
-    trainer.schedule = replace(schedule, seconds=max(end - time.time(), FEWEST_SECONDS))
-    losses, reported = [], time.time()
-    for loss in trainer.run(examples, AUGMENTATION):
-        losses.append(loss)
-        if time.time() - reported > REPORT_SECONDS:
-            report(Status("Learning", sum(losses) / len(losses)))
-            losses, reported = [], time.time()
-    return trainer.averaged, trainer.step
+def _read(item: Item, device: str, runs: list[Run]) -> None:
+    """Add the photograph to each run's cases, prepared as the project's own analysis would."""
+    path = Path(item.photograph)
+    analysis = Analysis.read(path, AnalysisSettings(None, None, item.field_diameter, device))
+    if analysis.content_hash != item.content_hash:
+        raise VesselError(f"{item.name} has been replaced by another file, so it was left out.")
+    for run in runs:
+        if run.start.task == "kinds" and analysis.picture.kind in ("grey", "angiogram"):
+            continue
+        with naming(path):
+            prepared = run.old.prepare(analysis.model_pixels, analysis.field_size, analysis.field)
+        run.cases.append(CASES[run.start.task](item, fingerprint(analysis.pixels), prepared))
