@@ -177,11 +177,10 @@ def _smoothed(line: Floats, segments: Segments, sigma: float) -> Floats:
 
 
 def _directions(line: Floats, segments: Segments) -> Floats:
-    first, last = segments.ends[segments.of_point].T
-    here = np.arange(len(line))
-    return np.exp(
-        1j * np.angle(line[np.minimum(here + 1, last)] - line[np.maximum(here - 1, first)])
-    )
+    (firsts, lasts), before, after = segments.ends.T, np.roll(line, 1), np.roll(line, -1)
+    before[firsts], after[lasts] = line[firsts], line[lasts]
+    chords = np.where(after == before, 1, after - before)
+    return chords / np.abs(chords)
 
 
 def to_edge(shades: Levels, origins: Floats, directions: Floats, reach: Floats) -> Floats:
@@ -189,16 +188,22 @@ def to_edge(shades: Levels, origins: Floats, directions: Floats, reach: Floats) 
     shares = (np.arange(SAMPLES, dtype=np.float32) + 0.5) / SAMPLES
     profiles = sampled(shades, origins, directions * reach, shares, cv2.INTER_LINEAR, 0)
     # Once the profile has fallen, what follows is a neighbouring vessel.
-    lowest = np.minimum.accumulate(np.ascontiguousarray(profiles.T))
-    total = np.where(lowest < 128, lowest, profiles.T).sum(0, dtype=np.int32)
+    lowest, total = np.full(len(origins), 255, np.uint8), np.zeros(len(origins), np.int16)
+    for shade in np.ascontiguousarray(profiles.T):
+        lowest = np.minimum(lowest, shade)
+        total += np.where(lowest < 128, lowest, shade)
     return total * reach / (255 * SAMPLES)
 
 
 def _away_from_ends(line: Floats, segments: Segments, radii: Floats) -> Mask:
     reaches = np.append(CLEARANCE * segments.reaches, 0)[segments.junctions]
     reaches = np.where(segments.junctions == TIP, radii[segments.ends], reaches)
-    gaps = np.abs(line[:, None] - line[segments.ends][segments.of_point])
-    return (gaps > reaches[segments.of_point]).all(1)
+    sizes = np.diff(segments.starts)
+    first, last = (
+        np.abs(line - line[ends].repeat(sizes)) > reach.repeat(sizes)
+        for ends, reach in zip(segments.ends.T, reaches.T, strict=True)
+    )
+    return first & last
 
 
 def _settle_tips(

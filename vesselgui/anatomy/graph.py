@@ -49,7 +49,7 @@ class VesselGraph:
         )
 
     def only(self, kept: Mask) -> "VesselGraph":
-        links = (kept.cumsum() - 1)[self.links[kept[self.links].all(1)]]
+        links = (kept.cumsum() - 1)[self.links[both(kept, self.links)]]
         return VesselGraph(self.points[kept], self.radii[kept], self.branches[kept], links)
 
     def nearest(self, shape: tuple[int, ...]) -> Floats:
@@ -61,6 +61,11 @@ class VesselGraph:
             away, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
         return labels[1] - 1
+
+
+def both(chosen: Mask, links: Floats) -> Mask:
+    """Which links join two chosen items."""
+    return chosen[links[:, 0]] & chosen[links[:, 1]]
 
 
 def adjacency(links: Floats, count: int) -> Any:
@@ -79,7 +84,7 @@ def components(links: Floats, count: int) -> Floats:
 def _branches(links: Floats, count: int) -> tuple[Floats, Floats]:
     """Each pixel's branch (−1 at a junction) and its number of neighbours."""
     degrees = np.bincount(links.ravel(), minlength=count)
-    plain = links[(degrees[links] < 3).all(1)]
+    plain = links[both(degrees < 3, links)]
     return np.where(degrees < 3, components(plain, count), -1), degrees
 
 
@@ -94,4 +99,4 @@ def _without_spurs(links: Floats, radii: Floats) -> tuple[Mask, Floats]:
         rooted = (branches[junction] < 0) & (branches[twig] >= 0)
         root_radius[branches[twig[rooted]]] = radii[junction[rooted]]
     kept = (branches < 0) | ~(has_tip & (lengths < 1.5 * root_radius))[branches]
-    return kept, links[kept[links].all(1)]
+    return kept, links[both(kept, links)]

@@ -45,7 +45,7 @@ class Segments:
     @classmethod
     def of(cls, graph: VesselGraph) -> Segments:
         at_junction = graph.branches < 0
-        touching = at_junction[graph.links].sum(1)
+        touching = at_junction[graph.links[:, 0]].astype(int) + at_junction[graph.links[:, 1]]
         clusters = components(graph.links[touching == 2], len(at_junction))
         junction_of = np.full(len(at_junction), TIP)
         _, members, sizes = np.unique(

@@ -1,5 +1,7 @@
 """Thin a mask to its centrelines."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -41,14 +43,15 @@ def thin(mask: Mask) -> Mask:
 
 def _neighbours(words: Floats, places: Floats, row: int) -> list[Floats]:
     """For each of `NEIGHBOURS`, words whose bits say whether each pixel has it."""
+    corners = places - row - 1
 
-    def west_here_east(at: Floats) -> tuple[Floats, Floats, Floats]:
-        here = words[at]
-        return here << 1 | words[at - 1] >> 63, here, here >> 1 | words[at + 1] << 63
+    def west_here_east(start: int) -> tuple[Floats, Floats, Floats]:
+        before, here, after = (words[start + shift :].take(corners) for shift in range(3))
+        return here << 1 | before >> 63, here, here >> 1 | after << 63
 
-    north_west, north, north_east = west_here_east(places - row)
-    west, _, east = west_here_east(places)
-    south_west, south, south_east = west_here_east(places + row)
+    north_west, north, north_east = west_here_east(0)
+    west, _, east = west_here_east(row)
+    south_west, south, south_east = west_here_east(2 * row)
     return [east, north_east, north, north_west, west, south_west, south, south_east]
 
 
@@ -58,7 +61,7 @@ def _removable(x: list[Floats]) -> Floats:
     after = [corner | side for corner, side in zip(corners, next_sides, strict=True)]
     pieces = [~side & rest for side, rest in zip(sides, after, strict=True)]
     joins_nothing = (pieces[0] | pieces[1] | pieces[2] | pieces[3]) & ~_at_least_two(*pieces)
-    is_enclosed = np.bitwise_and.reduce(before + after)
+    is_enclosed = reduce(np.bitwise_and, before + after)
     is_no_tip = _at_least_two(*before) & _at_least_two(*after)
     return joins_nothing & is_no_tip & ~(is_enclosed | (after[0] | ~x[7]) & x[0])
 
