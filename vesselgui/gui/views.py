@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QWidget
 from vesselgui.gui.follow_up_view import FollowUpView
 from vesselgui.gui.state.follow_up import FOLLOW_UP
 from vesselgui.gui.state.project_state import EDITOR, ProjectState
+from vesselgui.gui.state.study_rows import STUDY
+from vesselgui.gui.study_view import StudyView
 from vesselgui.gui.widgets.builders import Actions
 from vesselgui.gui.workspace import Workspace
 
@@ -24,5 +26,6 @@ class ViewEntry(NamedTuple):
 
 VIEWS = {
     EDITOR: ViewEntry("Photographs", "Ctrl+1", Workspace),
+    STUDY: ViewEntry("Study", "Ctrl+2", StudyView),
     FOLLOW_UP: ViewEntry("Follow-up", "Ctrl+4", FollowUpView),
 }

@@ -65,7 +65,7 @@ def _for_all_or_one(shared: NumberField, own: NumberField) -> QFormLayout:
     return form
 
 
-def _choose_file(
+def choose_file(
     window: QWidget, state: ProjectState, title: str, proposal: str, kind: str
 ) -> Path | None:
     suffix, start = Path(proposal).suffix, str(state.project.folder / proposal)
@@ -89,7 +89,7 @@ def measure_folder(window: QWidget, state: ProjectState) -> None:
     if not ask(window, "Measure all images", words, vessels, reports, accept="Choose a file…"):
         return
     per_vessel, with_reports = vessels.isChecked(), reports.isChecked()
-    if table := _choose_file(window, state, "Save the measurements", "measurements.csv", "Tables"):
+    if table := choose_file(window, state, "Save the measurements", "measurements.csv", "Tables"):
         folder = table.with_name(f"{table.stem}-reports") if with_reports else None
 
         def job(progress: Progress) -> Outcome:
@@ -102,7 +102,7 @@ def measure_folder(window: QWidget, state: ProjectState) -> None:
 
 def report_image(window: QWidget, state: ProjectState) -> None:
     project, name = state.project, state.session.name
-    if file := _choose_file(window, state, "Save the report", f"{Path(name).stem}.pdf", "Reports"):
+    if file := choose_file(window, state, "Save the report", f"{Path(name).stem}.pdf", "Reports"):
 
         def job(progress: Progress) -> Outcome:
             from vesselgui.workflows.report import write_report

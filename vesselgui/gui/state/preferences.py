@@ -45,5 +45,13 @@ def set_keeps_zoom(keep: bool) -> None:
     _settings().setValue("view/keep-zoom", keep)
 
 
+def study_columns() -> list[str]:
+    return str(_settings().value("study/columns", "")).split()
+
+
+def set_study_columns(columns: list[str]) -> None:
+    _settings().setValue("study/columns", " ".join(columns))
+
+
 def _key(folder: Path) -> str:
     return f"project-files/{hashlib.sha256(bytes(folder.absolute())).hexdigest()}"
