@@ -10,7 +10,14 @@ import numpy as np
 
 from vesselgui.anatomy.disc import Disc
 from vesselgui.annotation import edits
-from vesselgui.annotation.edits import DRAWN_THRESHOLD, BaseMask, Edit, Payload, Point, Threshold
+from vesselgui.annotation.edits import (
+    DRAWN_THRESHOLD,
+    BaseMask,
+    ChosenThreshold,
+    Edit,
+    Payload,
+    Point,
+)
 from vesselgui.annotation.history import History, Snapshot
 from vesselgui.annotation.pixels import Patch, PixelChange, corrected, corrected_layer
 from vesselgui.errors import VesselError
@@ -162,7 +169,7 @@ class Annotation:
             raise VesselError("This project's threshold is locked.")
         check_threshold(threshold)
         if threshold != self.threshold and (base := self._require_base()).kind == "model":
-            self._append("threshold", Threshold(threshold, base.model_hash))
+            self._append("threshold", ChosenThreshold(threshold, base.model_hash))
             self.on_pixels(Box.whole(self.shape))
 
     def reset_threshold(self) -> None:
@@ -171,7 +178,7 @@ class Annotation:
             self.set_threshold(self.threshold_for(base))
         elif self.threshold != self.default_threshold:
             self._begin_edit()
-            self._append("threshold", Threshold(None))
+            self._append("threshold", ChosenThreshold(None))
             self.on_pixels(Box.whole(self.shape))
 
     def pin(self) -> None:
@@ -185,7 +192,9 @@ class Annotation:
         """Put what the models say now under the corrections."""
         self._begin_edit()
         check_threshold(threshold)
-        self._append("model", edits.Unpin(), *self.proposals.values(), base, Threshold(threshold))
+        self._append(
+            "model", edits.Unpin(), *self.proposals.values(), base, ChosenThreshold(threshold)
+        )
         self._show_base()
 
     def import_mask(
@@ -200,7 +209,7 @@ class Annotation:
         if mask.shape != self.shape:
             raise VesselError(f"The mask's shape is {mask.shape}, the photograph's {self.shape}.")
         base = BaseMask.imported(mask, tuple(graders))
-        payloads: list[Payload] = [base, Threshold(DRAWN_THRESHOLD)]
+        payloads: list[Payload] = [base, ChosenThreshold(DRAWN_THRESHOLD)]
         payloads.append(model_kinds or edits.ImportedKinds(None))
         clearing = PixelChange.filling(self.corrections).reversed()
         if len(clearing.indices):
@@ -267,7 +276,7 @@ class Annotation:
         """A proposal that arrives after the first edit is pinned by the next."""
         pins = [each for kind, each in self.proposals.items() if not self.history.latest(kind)]
         if not self.history.base:
-            pins += [self.default_base or self._require_base(), Threshold(self.threshold)]
+            pins += [self.default_base or self._require_base(), ChosenThreshold(self.threshold)]
         return pins
 
     def _set_marks(self, marking: MarkChange) -> PixelChange | None:

@@ -104,7 +104,7 @@ class ImportedKinds(Struct, frozen=True, tag="imported kinds"):
     model_hash: str = ""
 
 
-class Threshold(Struct, frozen=True, tag="threshold"):
+class ChosenThreshold(Struct, frozen=True, tag="threshold"):
     value: Probability | None  # None goes back to following the project's default
     model_hash: str = ""  # the model that it was chosen for, while none is pinned
 
@@ -144,7 +144,7 @@ Payload = (
     | Corrected
     | Marked
     | ImportedKinds
-    | Threshold
+    | ChosenThreshold
     | PlacedDisc
     | PlacedFovea
     | ChosenEye

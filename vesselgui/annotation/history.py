@@ -12,6 +12,7 @@ import numpy as np
 from vesselgui.anatomy.disc import Disc
 from vesselgui.annotation.edits import (
     BaseMask,
+    ChosenThreshold,
     Corrected,
     Edit,
     Marked,
@@ -20,7 +21,6 @@ from vesselgui.annotation.edits import (
     Point,
     Proposal,
     ProposedLandmarks,
-    Threshold,
     Unpin,
 )
 from vesselgui.annotation.pixels import PixelChange
@@ -75,7 +75,7 @@ class History:
 
     def threshold(self, default: float, model_hash: str, locked: bool) -> float:
         """The reader's, unless nothing is pinned and the model or the lock has moved on."""
-        chosen = self.latest(Threshold)
+        chosen = self.latest(ChosenThreshold)
         if not (chosen and chosen.value):
             return default
         if self.base or (not locked and chosen.model_hash in ("", model_hash)):

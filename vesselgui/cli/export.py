@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from vesselgui.cli import options
-from vesselgui.workflows.export import default_key_file, export
+from vesselgui.workflows.coding import default_key_file
+from vesselgui.workflows.export import export
 
 
 @click.command("export")

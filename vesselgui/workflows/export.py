@@ -17,14 +17,12 @@ from vesselgui.project.project import Project
 from vesselgui.project.records import ImageRecord, Provenance
 from vesselgui.project.result import ImageResult
 from vesselgui.workflows import Outcome, Progress
-from vesselgui.workflows.coding import assign_codes, default_key_file, require_nameless
+from vesselgui.workflows.coding import assign_codes, require_nameless
 from vesselgui.workflows.dicom_seg import require_highdicom, write_segmentation
 from vesselgui.workflows.kinds_files import write_kinds
 from vesselgui.workflows.measured_image import facts_of, review_of
 from vesselgui.workflows.outputs import MARKS_FOLDER, claim_folder, is_ours, output_names
 from vesselgui.workflows.results import ProjectResults, in_parallel
-
-__all__ = ["default_key_file", "export"]
 
 COLUMNS = [
     *("image", "mask", "state", "reviewed", "reader", "time", *Provenance.__struct_fields__),

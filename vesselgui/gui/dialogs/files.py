@@ -17,8 +17,9 @@ from vesselgui.gui.widgets.builders import label
 from vesselgui.imaging.geometry import Mask
 from vesselgui.io.masks import read_mask
 from vesselgui.project.project import Project
+from vesselgui.workflows.coding import default_key_file
 from vesselgui.workflows.details import details_from_names, details_from_table
-from vesselgui.workflows.export import default_key_file, export
+from vesselgui.workflows.export import export
 from vesselgui.workflows.import_masks import import_masks, pair_with_project
 
 

@@ -14,7 +14,7 @@ from vesselgui.annotation.edits import BaseMask, Edit
 from vesselgui.annotation.history import History, Snapshot, payloads_of
 from vesselgui.imaging.geometry import Box, Levels, as_bytes
 from vesselgui.project.records import Approval, ImageRecord, Revision, Settings
-from vesselgui.project.storage.entries import Damage, Entries, Entry, Source
+from vesselgui.project.storage.entries import Damage, Entries, Entry, EntrySource
 
 
 class Extent(msgspec.Struct):
@@ -66,7 +66,7 @@ def round_trip(value: Any) -> Any:
     return _decode(_entry("", "", value), type(value))
 
 
-def read_settings(source: Source) -> Settings:
+def read_settings(source: EntrySource) -> Settings:
     return _decode(source.get("settings"), Settings)
 
 
@@ -78,7 +78,7 @@ def record_in(entry: Entry) -> ImageRecord:
     return _decode(entry, ImageRecord)
 
 
-def read_images(source: Source) -> list[ImageRecord]:
+def read_images(source: EntrySource) -> list[ImageRecord]:
     return [record_in(entry) for entry in source.images()]
 
 
@@ -95,7 +95,7 @@ def edit_in(entry: Entry) -> Edit:
     return edit
 
 
-def read_history(source: Source, image: str) -> History:
+def read_history(source: EntrySource, image: str) -> History:
     extent, stored = (
         _decode(source.get("history", image), Extent),
         list(source.select("edit", image)),
@@ -130,11 +130,11 @@ def write_history(entries: Entries, image: str, history: History) -> None:
             entries.put(Entry("snapshot", image, position, token, packed))
 
 
-def read_approval(source: Source, approval_id: str) -> Approval:
+def read_approval(source: EntrySource, approval_id: str) -> Approval:
     return _decode(source.get("approval", approval_id), Approval)
 
 
-def read_revision(source: Source, approval_id: str) -> Revision:
+def read_revision(source: EntrySource, approval_id: str) -> Revision:
     layers = _decode(source.get("revision", approval_id), Layers)
     return Revision(read_approval(source, approval_id), layers.mask > 0, layers.marks, layers.kinds)
 
@@ -145,7 +145,7 @@ def write_revision(entries: Entries, approval_id: str, revision: Revision) -> No
     entries.put(_entry("revision", approval_id, layers))
 
 
-def read_model(source: Source, model_hash: str) -> bytes:
+def read_model(source: EntrySource, model_hash: str) -> bytes:
     content = source.get("model", model_hash).content
     if hashlib.sha256(content).hexdigest() != model_hash:
         raise Damage("a model does not match its hash")
@@ -156,7 +156,7 @@ def write_model(entries: Entries, model_hash: str, content: bytes) -> None:
     entries.put(Entry("model", model_hash, 0, 0, content))
 
 
-def read_rows(source: Source) -> dict[str, bytes]:
+def read_rows(source: EntrySource) -> dict[str, bytes]:
     return {entry.owner: entry.content for entry in source.select("row")}
 
 

@@ -14,7 +14,7 @@ import cv2
 from vesselgui.errors import DamagedProjectError, VesselError
 from vesselgui.project.records import Settings
 from vesselgui.project.storage import contents
-from vesselgui.project.storage.entries import APPLICATION_ID, FORMAT, SCHEMA, Entries, Source
+from vesselgui.project.storage.entries import APPLICATION_ID, FORMAT, SCHEMA, Entries, EntrySource
 from vesselgui.project.storage.older_formats import OlderEntries
 
 Write = Callable[[Entries, str, Any], None]
@@ -41,7 +41,7 @@ def format_of(db: Connection) -> int:
     return db.execute("PRAGMA user_version").fetchone()[0]
 
 
-def source_of(db: Connection) -> Source:
+def source_of(db: Connection) -> EntrySource:
     return Entries(db) if format_of(db) >= FORMAT else OlderEntries(db)
 
 
@@ -58,7 +58,7 @@ def reporting_damage(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Source]:
+def reading(path: Path) -> Iterator[EntrySource]:
     """A file that this version cannot use is refused, and left as it is."""
     with reporting_damage(path):
         if not path.stat().st_size:  # connecting would also create a missing file

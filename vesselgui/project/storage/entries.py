@@ -55,7 +55,7 @@ class Header(msgspec.Struct):
     digest: int  # the XOR of the checksums of all images, which shows if one has gone missing
 
 
-class Source(Protocol):
+class EntrySource(Protocol):
     """A project file of any format, seen as entries."""
 
     def stamp(self) -> str: ...

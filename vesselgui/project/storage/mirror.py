@@ -12,7 +12,7 @@ from sqlite3 import Connection
 from typing import TypeVar
 
 from vesselgui.project.storage import database
-from vesselgui.project.storage.entries import Source
+from vesselgui.project.storage.entries import EntrySource
 
 Value = TypeVar("Value")
 RETRY_SECONDS = 30
@@ -53,7 +53,7 @@ class Mirror:
             except (OSError, *database.GARBLED):
                 self.give_way()
 
-    def read(self, query: Callable[[Source], Value], otherwise: Callable[[], Value]) -> Value:
+    def read(self, query: Callable[[EntrySource], Value], otherwise: Callable[[], Value]) -> Value:
         with self._turn, suppress(*database.GARBLED):
             if self._db:
                 return query(database.source_of(self._db))

@@ -18,7 +18,7 @@ from vesselgui.errors import DamagedProjectError, VesselError
 from vesselgui.io.identity import FileStamp
 from vesselgui.project.storage import database
 from vesselgui.project.storage.database import Changes, Write
-from vesselgui.project.storage.entries import Source
+from vesselgui.project.storage.entries import EntrySource
 from vesselgui.project.storage.mirror import Mirror
 from vesselgui.project.storage.recovery import rescue
 
@@ -80,7 +80,7 @@ class Store:
         with self._changed:
             return {key: value for (kind, key), value in self._pending.items() if kind is write}
 
-    def read(self, query: Callable[[Source], Value]) -> Value:
+    def read(self, query: Callable[[EntrySource], Value]) -> Value:
         """Run a query on what has been written. Look at `waiting` first."""
 
         def from_the_file() -> Value:
