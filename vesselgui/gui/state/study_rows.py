@@ -149,7 +149,7 @@ class StudyFilling(QObject):
         """As `vesselgui measure` does once it has every row."""
         if self.table and not self.waiting:
             rows = [row for row in self.table.rows if row]
-            self._doubts = doubts = folder_doubts(rows)
+            self._doubts = doubts = folder_doubts(rows, self.table.columns)
             self._mark_stale([row.folder_doubt != doubts.get(row.record.path, "") for row in rows])
 
     def _mark_stale(self, is_stale: list[bool]) -> bool:

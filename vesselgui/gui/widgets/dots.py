@@ -45,7 +45,7 @@ class Dots(QGraphicsItem):
                 cap = Qt.PenCapStyle.RoundCap if size > SMALL else Qt.PenCapStyle.SquareCap
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, size > SMALL)
                 painter.setPen(QPen(tint, size, Qt.PenStyle.SolidLine, cap))
-                painter.drawPointsNp(places.real.copy(), places.imag.copy())  # type: ignore[arg-type]
+                painter.drawPointsNp(places.real.copy(), places.imag.copy())
 
     def _renew(self) -> None:
         self.prepareGeometryChange()

@@ -86,10 +86,13 @@ class Entries:
 
     def select(self, kind: str, owner: str | None = None) -> Iterator[Entry]:
         """One owner's by position, or everyone's in the order in which they were first written."""
-        query = f"SELECT {COLUMNS} FROM entries WHERE kind = ?"
         if owner is None:
-            rows = self._db.execute(f"{query} ORDER BY rowid", [kind])
+            # Or SQLite would sort the entries together with their contents.
+            own = "rowid IN (SELECT rowid FROM entries WHERE kind = ?)"
+            query = f"SELECT {COLUMNS} FROM entries WHERE {own} ORDER BY rowid"
+            rows = self._db.execute(query, [kind])
         else:
+            query = f"SELECT {COLUMNS} FROM entries WHERE kind = ?"
             rows = self._db.execute(f"{query} AND owner = ? ORDER BY position", [kind, owner])
         for entry in map(Entry.checked, rows):
             if entry.kind != kind or owner not in (None, entry.owner):

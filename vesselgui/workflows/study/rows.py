@@ -12,6 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from vesselgui.anatomy.disc import Disc
+from vesselgui.imaging.geometry import Floats
 from vesselgui.io.identity import FileStamp
 from vesselgui.measure.plausibility import disc_misfit, kind_conflict, kind_doubt
 from vesselgui.measure.scale import Scale, ScaleSources, choose_scale
@@ -22,6 +23,7 @@ from vesselgui.workflows.measured_image import MeasuredImage, review_of
 from vesselgui.workflows.results import MeasureOptions, ProjectResults
 from vesselgui.workflows.study.columns import NUMBERS, STORED, TEXTS
 
+SEPARATOR = "\0"
 # Each column in micrometres, with its twin in pixels and the power of length in its unit.
 IN_MICROMETRES = {
     name: (name.removesuffix("um") + "px", -1 if name.endswith("_per_um") else 1)
@@ -37,24 +39,22 @@ class StudyRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
     stamp: FileStamp
     record: ImageRecord
     scales: ScaleSources
-    texts: list[str]
+    texts: str  # joined by SEPARATOR, which reads three times as fast as a list
     numbers: bytes  # float64
     folder_doubt: str = ""
     found_disc: float = 0  # its diameter, also while `folder_doubt` keeps it out of the cells
 
-    def text(self, column: str) -> str:
-        return self.texts[TEXTS.index(column)]
-
     @property
     def cells(self) -> dict[str, Any]:
-        values = [*self.texts, *np.frombuffer(self.numbers, "<f8").tolist()]
+        values = [*self.texts.split(SEPARATOR), *np.frombuffer(self.numbers, "<f8").tolist()]
         return dict(zip(TEXTS + NUMBERS, values, strict=True))
 
 
 def packed(cells: Mapping[str, Any]) -> dict[str, Any]:
     """A row's `texts` and `numbers`."""
     numbers = np.array([cells.get(name) for name in NUMBERS], "<f8")
-    return {"texts": [cells.get(name) or "" for name in TEXTS], "numbers": numbers.tobytes()}
+    texts = ((cells.get(name) or "").replace(SEPARATOR, " ") for name in TEXTS)
+    return {"texts": SEPARATOR.join(texts), "numbers": numbers.tobytes()}
 
 
 class StudyRows:
@@ -78,7 +78,7 @@ class StudyRows:
 
     def keep(self, rows: Sequence[StudyRow]) -> None:
         """A photograph that failed is tried again in the next run."""
-        sound = [row for row in rows if row.text("status") != "failed"]
+        sound = [row for row in rows if row.cells["status"] != "failed"]
         if sound:
             self._project.cache_rows({r.record.path: msgspec.msgpack.encode(r) for r in sound})
 
@@ -130,17 +130,21 @@ def signs_in(image: MeasuredImage) -> dict[str, Any]:
     }
 
 
-def folder_doubts(rows: Sequence[StudyRow]) -> dict[str, str]:
+def folder_doubts(rows: Sequence[StudyRow], columns: Mapping[str, Floats]) -> dict[str, str]:
     """What `vesselgui measure` would say of these rows' discs."""
-    return doubts_in_folder({
-        row.record.path: {
-            "picture_size": row.text("picture_size"),
-            "disc_diameter_px": row.found_disc,
-            "disc_source": "model" if row.folder_doubt else row.text("disc_source"),
-            "state": row.record.state,
+    return doubts_in_folder(
+        {
+            row.record.path: {
+                "picture_size": size,
+                "disc_diameter_px": row.found_disc,
+                "disc_source": "model" if row.folder_doubt else source,
+                "state": row.record.state,
+            }
+            for row, size, source in zip(
+                rows, columns["picture_size"], columns["disc_source"], strict=True
+            )
         }
-        for row in rows
-    })  # fmt: skip
+    )
 
 
 def _work_in(record: ImageRecord) -> tuple[object, ...]:

@@ -17,7 +17,7 @@ from vesselgui.io.tables import has_headings, write_table
 from vesselgui.measure.columns import Column
 from vesselgui.workflows.study.columns import NUMBERS, TEXTS, describe, is_number
 from vesselgui.workflows.study.ranking import rank
-from vesselgui.workflows.study.rows import StudyRow
+from vesselgui.workflows.study.rows import SEPARATOR, StudyRow, packed
 
 DIGITS = re.compile(r"(\d+)")
 
@@ -28,10 +28,11 @@ class StudyTable:
     def __init__(self, names: Sequence[str], rows: Sequence[StudyRow | None]) -> None:
         self.names, self.rows = list(names), list(rows)
         self.is_stale = np.array([row is None for row in rows])  # its cells, if any, are old ones
-        no_numbers, no_texts = np.full(len(NUMBERS), np.nan, "<f8").tobytes(), [""] * len(TEXTS)
-        numbers = bytearray().join(row.numbers if row else no_numbers for row in rows)
+        empty = packed({})
+        numbers = bytearray().join(row.numbers if row else empty["numbers"] for row in rows)
+        texts = SEPARATOR.join(row.texts if row else empty["texts"] for row in rows)
         self._numbers = np.frombuffer(numbers, "<f8").reshape(len(rows), -1)
-        self._texts = np.array([row.texts if row else no_texts for row in rows], object)
+        self._texts = np.array(texts.split(SEPARATOR), object).reshape(len(rows), -1)
         self.columns: dict[str, Floats] = dict(zip(NUMBERS, self._numbers.T, strict=True))
         self.columns |= zip(TEXTS, self._texts.T, strict=True)
         self.columns["image"][:] = self.names
@@ -45,7 +46,8 @@ class StudyTable:
 
     def put(self, number: int, row: StudyRow) -> None:
         """Call `rank` after the last of several."""
-        self._numbers[number], self._texts[number] = np.frombuffer(row.numbers, "<f8"), row.texts
+        self._numbers[number] = np.frombuffer(row.numbers, "<f8")
+        self._texts[number] = row.texts.split(SEPARATOR)
         self.rows[number], self.is_stale[number] = row, False  # last, as a thread may be saving
 
     def rank(self) -> None:
