@@ -63,7 +63,28 @@ def test_every_recipe_and_ablation_row_trains_and_is_scored(data, tmp_path, name
     trials = [shrunk(t) for t in plan(recipe, data, steps=2) if t.fold in ("", "im0002")]
     rows = run_experiment(trials, data, tmp_path, "cpu")
     assert len(rows) == 2 * max(len(recipe.variants), 1)
-    assert all(0 <= row["dice"] <= 1 for row in rows)
+    assert {row["model"] for row in rows} == set(recipe.variants or [recipe.name])
+
+
+@pytest.mark.parametrize("network", ["mcpanet", "pcrtam-net", "unet"])
+def test_each_papers_network_learns_to_find_vessels(data, tmp_path, network):
+    recipe = read_recipe(PAPERS / "fast" / f"{network.replace('unet', 'mcpanet')}-drive.toml")
+    architecture = replace(recipe.architecture, network=network, settings={"width": 8})
+    schedule = replace(
+        recipe.schedule, steps=70, batch=4, crop=32, echoes=2, learning_rate=0.02, validations=1
+    )
+    recipe = replace(recipe, architecture=architecture, schedule=schedule)
+    rows = run_experiment(plan(recipe, data), data, tmp_path, "cpu")
+    # Calling every pixel of the field a vessel would score about 0.45.
+    assert rows[0]["dice"] > 0.7 and rows[0]["roc_auc"] > 0.9
+
+
+@pytest.mark.parametrize("path", sorted(PAPERS.glob("fast/*-*.toml")), ids=lambda path: path.stem)
+def test_a_fast_recipe_keeps_its_papers_network_and_threshold(path):
+    fast = read_recipe(path)
+    paper = read_recipe(PAPERS / fast.architecture.network / "drive.toml")
+    assert path.stem.startswith(paper.architecture.network) and fast.test
+    assert fast.threshold in (paper.threshold, 0.5)
 
 
 @pytest.mark.parametrize(("name", "rows"), [("mcpanet", 5), ("pcrtam-net", 13)])
@@ -116,11 +137,12 @@ def test_kvasirs_splits_share_no_picture(data):
 
 def test_shipped_weights_are_small_and_are_their_recipes_and_cards():
     files = list(SHIPPED.glob("*.safetensors"))
-    assert len(files) == 4 and sum(file.stat().st_size for file in files) < 20e6
+    assert len(files) == 5 and sum(file.stat().st_size for file in files) < 20e6
+    open_data = {"CHASE_DB1", "HRF", "FIVES", "IDRiD", "Fundus-AVSeg", "AVRDB"}
     for path in files:
-        file, recipe = read_model_file(path), read_recipe(TRAINING / f"{path.stem}.toml")
+        file, recipe = read_model_file(path, None), read_recipe(TRAINING / f"{path.stem}.toml")
         assert file.info.architecture == recipe.architecture
-        assert set(file.info.training_data) <= {"CHASE_DB1", "HRF", "FIVES", "IDRiD"}
+        assert set(file.info.training_data) == {s.publication for s in recipe.data} <= open_data
         assert file.hash in path.with_suffix(".md").read_text(encoding="utf-8")
 
 

@@ -14,7 +14,9 @@ from tests.pictures import drawn_eye, retina
 from vesselgui import VesselError, load_model
 from vesselgui.imaging.prediction import PROBABILITY_OF_LEVEL, threshold_level
 from vesselgui.inference import model as model_module
+from vesselgui.inference.device import GPU_TURN
 from vesselgui.inference.model import restore_network
+from vesselgui.inference.model_file import KINDS_MODEL
 from vesselgui.inference.tiling import run_tiled
 from vesselgui.metrics.overlap import dice
 
@@ -103,3 +105,22 @@ def test_the_window_and_projects_load_without_torch(folder):
         "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, folder], check=False).returncode == 0
+
+
+def test_two_models_never_use_the_gpu_at_once(monkeypatch):
+    monkeypatch.setattr(model_module, "choose_device", lambda name: torch.device("meta"))
+    models, seen = [load_model(), load_model("mcpanet", float32=True)], []
+
+    def forward(features):
+        seen.append((GPU_TURN.locked(), torch.backends.cudnn.allow_tf32))
+        return features[..., :1]
+
+    for each in models:
+        each._forward = forward
+        each.predict(retina(), field_diameter=2000)
+    assert seen == [(True, True), (True, False)]
+
+
+def test_a_model_of_another_task_is_not_taken_for_a_vessel_model():
+    with pytest.raises(VesselError, match="model of kinds"):
+        load_model(KINDS_MODEL)

@@ -7,7 +7,7 @@ import msgspec
 from vesselgui.cli import options
 from vesselgui.io.files import write_atomically
 from vesselgui.learning.datasets import DATASETS, Split, read_dataset, read_folders
-from vesselgui.workflows.evaluate import FIELD_SOURCES, REGIONS, SCORES, Evaluation, evaluate
+from vesselgui.workflows.evaluate import FIELD_SOURCES, REGIONS, Evaluation, evaluate
 
 
 @click.command("evaluate")
@@ -23,6 +23,7 @@ from vesselgui.workflows.evaluate import FIELD_SOURCES, REGIONS, SCORES, Evaluat
 @options.device
 @options.field_diameter
 @options.invert_masks
+@click.option("--artery-vein", "with_kinds", is_flag=True, help="Also score arteries and veins.")
 @click.option("--json", "json_file", type=options.FILE, help="Also write the scores to this file.")
 def command(
     images: Path | None,
@@ -35,6 +36,7 @@ def command(
     device: str,
     field_diameter: float | None,
     invert_masks: bool,
+    with_kinds: bool,
     json_file: Path | None,
 ) -> None:
     """Score a model on IMAGES and their MASKS, or on a published data set."""
@@ -50,7 +52,7 @@ def command(
     loaded = load_model(model, device)
     threshold = threshold or loaded.threshold
     result = evaluate(
-        labelled, loaded, threshold, field_diameter, invert_masks, options.progress_bar
+        labelled, loaded, threshold, field_diameter, invert_masks, options.progress_bar, with_kinds
     )
     problems += result.problems
     if not result.images:
@@ -74,9 +76,9 @@ def _tables(result: Evaluation) -> str:
     rows = [*result.images.items(), (f"Mean of {len(result.images)}", result.overall)]
     width = max(len(name) for name, _ in [*rows, (REGIONS[0], None)])
     lines = []
-    for region in REGIONS:
-        title = region.replace("_", " ").capitalize()
-        lines += ["", title.ljust(width) + "".join(f"{score:>12}" for score in SCORES)]
+    for part, means in result.overall.items():
+        title = part.replace("_", " ").capitalize()
+        lines += ["", title.ljust(width) + "".join(f"{score:>14}" for score in means)]
         for name, scores in rows:
-            lines.append(name.ljust(width) + "".join(f"{v:12.4f}" for v in scores[region].values()))
+            lines.append(name.ljust(width) + "".join(f"{v:14.4f}" for v in scores[part].values()))
     return "\n".join(lines)

@@ -149,7 +149,10 @@ def _read(
     mask = None
     if image.mask and (task == "vessels" or not image.disc):
         mask = image.read_mask(working.photograph_shape, source.invert_masks)
-    taught = _taught(teacher, prepared, pixels, source) if teacher and not validates else None
+    is_complete = task == "vessels" and mask is not None and not recipe.schedule.teacher_share
+    taught = None
+    if teacher and not (validates or is_complete):
+        taught = _taught(teacher, prepared, pixels, source)
     targets = TARGETS[task](Lesson(image, working, mask, taught, recipe))
     if source.trim:
         targets.values[..., -1] = trimmed(targets.values[..., -1].copy(), source.trim)

@@ -91,6 +91,8 @@ def _avrdb(root: Path, split: str) -> list[LabelledImage]:
     """A folder for each photograph, in which the drawings' names are often misspelt."""
     images = []
     for path in sorted(root.rglob("IM??????.JPG")):
+        if path.stem == "IM005805":  # its drawings do not lie on its vessels
+            continue
         arteries, veins = (next(path.parent.glob(name), None) for name in ("*--art*", "*--vei*"))
         if not (arteries and veins):
             raise VesselError(f"{path.parent} lacks the drawing of its arteries or its veins.")

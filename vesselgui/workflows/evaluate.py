@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vesselgui.analysis.kinds import propose_kind_levels
+from vesselgui.anatomy.kinds import propose_kinds
+from vesselgui.anatomy.vessels import Vessels
 from vesselgui.errors import VesselError, naming
 from vesselgui.imaging.field_of_view import find_field_of_view
-from vesselgui.imaging.geometry import Box, Levels, Mask
+from vesselgui.imaging.geometry import RGB, Box, Levels, Mask
 from vesselgui.imaging.prediction import Prediction, threshold_level
+from vesselgui.inference.on_demand import kinds_model
 from vesselgui.io.masks import read_binary
 from vesselgui.learning.labelled import LabelledImage
 from vesselgui.metrics.curves import Curve
+from vesselgui.metrics.kinds import score_kinds
 from vesselgui.metrics.overlap import centreline_dice, mean_of_defined
 from vesselgui.prefetch import ahead
+from vesselgui.quality.picture import inspect_picture
 from vesselgui.workflows import Progress
 
 if TYPE_CHECKING:
     from vesselgui.inference.model import Model
 
 REGIONS = ["field_of_view", "whole_image"]
+KINDS = "artery_vein"  # stands beside the regions
 SCORES = [
     "dice",
     "cldice",
@@ -56,10 +64,15 @@ class Evaluation:
     def overall(self) -> Scores:
         """The mean over the images that have the score."""
 
-        def mean(region: str, score: str) -> float:
-            return mean_of_defined(scores[region][score] for scores in self.images.values())
-
-        return {region: {score: mean(region, score) for score in SCORES} for region in REGIONS}
+        values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for scores in self.images.values():
+            for part, each in scores.items():
+                for score, value in each.items():
+                    values[part][score].append(value)
+        return {
+            part: {score: mean_of_defined(every) for score, every in each.items()}
+            for part, each in values.items()
+        }
 
 
 def score_levels(
@@ -81,6 +94,25 @@ def field_source(image: LabelledImage) -> str:
     return "found" if image.is_fundus else "none"
 
 
+def _score_kinds(
+    image: LabelledImage,
+    pixels: RGB,
+    truth: Mask,
+    mask: Mask,
+    field_diameter: float | None,
+    model: Model,
+) -> dict[str, float]:
+    if (wanted := image.read_kinds(truth)) is None:
+        raise VesselError(f"{image.name} has no red arteries and blue veins in its mask.")
+    with naming(image.photograph):
+        picture, device = inspect_picture(pixels), str(model.device)
+        proposed = propose_kind_levels(picture, field_diameter, kinds_model(), device)
+    kinds = np.zeros_like(wanted)
+    if proposed.prediction:
+        kinds = propose_kinds(Vessels(mask), proposed.prediction).layer
+    return score_kinds(mask, kinds, wanted)
+
+
 def evaluate(
     images: list[LabelledImage],
     model: Model,
@@ -88,8 +120,10 @@ def evaluate(
     field_diameter: float | None = None,
     invert_masks: bool = False,
     progress: Progress = iter,
+    with_kinds: bool = False,
 ) -> Evaluation:
     def run(image: LabelledImage) -> tuple[Scores, Curve] | VesselError:
+        kinds: Scores = {}
         try:
             pixels, truth = image.read(invert_masks)
             with naming(image.photograph):
@@ -104,11 +138,14 @@ def evaluate(
                 inside = np.ones_like(truth)
             else:
                 inside = find_field_of_view(pixels).mask(Box.whole(truth.shape))
+            if with_kinds:
+                mask = levels >= threshold_level(threshold)
+                kinds = {KINDS: _score_kinds(image, pixels, truth, mask, field_diameter, model)}
         except VesselError as error:
             return error
         in_field, curve = score_levels(levels, ranks, threshold, truth, inside)
         everywhere = score_levels(levels, ranks, threshold, truth, None)[0]
-        return dict(zip(REGIONS, [in_field, everywhere], strict=True)), curve
+        return dict(zip(REGIONS, [in_field, everywhere], strict=True)) | kinds, curve
 
     evaluation = Evaluation()
     with model.shared_by_threads(len(images)) as threads:
