@@ -63,5 +63,6 @@ def ui(qtbot, qapp, tmp_path, monkeypatch):
     window.show()
     window.activateWindow()
     yield Driver(qtbot, window, monkeypatch)
+    window.app.close_project()  # a failed test must not leave a dialog waiting
     window.close()
     window.deleteLater()

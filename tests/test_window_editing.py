@@ -94,8 +94,8 @@ def test_the_wheel_goes_to_the_tool_that_has_a_use_for_it_and_else_zooms(known):
         known.wheel((100, 200), 0.5)
     assert known.annotation.mask.sum() > before + 200 and known.viewer.view.zoom == zoom
     known.key("K")
-    left, top = WAVE.min(0) - 10
-    right, bottom = WAVE.max(0) + 10
+    left, top = np.min(WAVE, 0) - 10
+    right, bottom = np.max(WAVE, 0) + 10
     known.stroke((left, top), (right, top), (right, bottom), (left, bottom))
     known.wheel(WAVE[0], 4)
     assert (known.annotation.mask & FAINT).sum() > FAINT.sum() / 2

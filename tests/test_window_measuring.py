@@ -44,10 +44,7 @@ def place_disc(ui):
 
 
 def mark_twelve(ui):
-    ui.key("N")
-    for key in "W" * 6 + "Q" * 6:
-        ui.measured()
-        ui.key(key)
+    ui.key("N", *"W" * 6, *"Q" * 6)
 
 
 def test_the_panel_shows_what_measure_writes(ui, tmp_path):
@@ -187,8 +184,8 @@ def test_a_listed_vessel_is_shown_with_its_edges_and_its_width_can_be_adjusted(w
     trunk = wheel.inspection.trunk
     assert trunk.width == pytest.approx(11, abs=0.5)
     assert wheel.viewer.centre == pytest.approx(trunk.middle, abs=1)
-    drawn = [line.points for line in wheel.canvas.figures.lines]
-    assert all(any(np.array_equal(trunk.edges[:, s], p) for p in drawn) for s in (0, 1))
+    drawn = np.vstack([line.points for line in wheel.canvas.figures.lines]).tolist()
+    assert all(point in drawn for point in trunk.edges[len(trunk.edges) // 2].tolist())
     wheel.find(VesselPanel).width_field.setValue(14)
     expected = equivalent([6, 7, 8, 9, 10, 14], Mark.ARTERY)
     assert wheel.measured().value("crae") == pytest.approx(expected, rel=0.01)

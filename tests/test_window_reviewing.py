@@ -3,9 +3,9 @@
 import os
 import threading
 
-import cv2
 import numpy as np
 import pytest
+import skimage.data
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QRadioButton
@@ -176,11 +176,11 @@ def test_a_photograph_that_is_only_touched_stays_as_it_is(ui, folder):
     os.utime(folder / "eye1.png", (1e9, 1e9))
     ui.wait(lambda: not ui.session.image.analysis.is_stale)
     assert ui.session.image is image and not ui.notices
-    assert ui.approve().project.state("eye1.png") == "approved"
+    assert ui.ready().approve().project.state("eye1.png") == "approved"
 
 
 def test_the_verdict_is_listed_filtered_and_overruled(ui, tmp_path):
-    save(tmp_path / "eyes/a.png", cv2.GaussianBlur(retina(), (0, 0), 12))
+    save(tmp_path / "eyes/a.png", skimage.data.coffee())
     save(tmp_path / "eyes/b.png", retina())
     images = ui.open(tmp_path / "eyes").find(ImageList)
     ui.pick(images.filter, "Ungradable")

@@ -84,6 +84,7 @@ def test_pyqtgraph_draws_the_histogram_and_it_zooms_and_tells_its_values(ui, fol
     ui.wait(lambda: histogram.item and histogram.shares.any())
     assert histogram.shares.sum() == pytest.approx(1) and histogram.shares[0] > 0.7
     assert f"{histogram.shares[0]:.2%} of the field" in histogram.describe(0.01, 0)
+    ui.qtbot.wait(100)
     viewport = histogram.item.getViewWidget().viewport()
     spot, phase = QPointF(viewport.rect().center()), Qt.ScrollPhase.NoScrollPhase
     turn = QWheelEvent(
@@ -168,7 +169,7 @@ def test_thin_vessels_stay_visible_and_true_to_width_when_zoomed_out(ui, tmp_pat
     columns = range(101, 3400, 83)
     with Project(tmp_path / "big") as project:
         project.configure(blind=True)
-        annotation = project.annotation("a.png")
+        annotation = project.annotation("a.png", predict=False)
         for x in columns:
             annotation.apply(block(x, 0, x + 1, 2336))
     ui.open(tmp_path / "big").find(DisplayPanel).opacity.setValue(100)

@@ -1,5 +1,7 @@
 """Drive the real window with real events."""
 
+import os
+
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QWheelEvent
@@ -54,7 +56,7 @@ class Driver:
     def notices(self):
         return " ".join(notice.text for notice in self.window.app.messages.notices.values())
 
-    def wait(self, condition, seconds=60):
+    def wait(self, condition, seconds=int(os.environ.get("W", 60))):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=seconds * 1000)
 
     def open(self, *paths):
@@ -82,7 +84,9 @@ class Driver:
         QTest.mousePress(self.canvas, button, pos=self.at(point))
 
     def move(self, point):
-        QTest.mouseMove(self.window.windowHandle(), self.canvas.mapTo(self.window, self.at(point)))
+        place = self.canvas.mapTo(self.window, self.at(point))
+        for step in (place + QPoint(1, 0), place):  # a move to where the pointer is sends nothing
+            QTest.mouseMove(self.window.windowHandle(), step)
 
     def stroke(self, *points, button=LEFT):
         places = [self.at(point) for point in points]

@@ -26,21 +26,27 @@ def figures_of(state: ProjectState) -> list[Line]:
     for trunk in measured.trunks:
         if trunk.rejected:
             lines.append(Line(trunk.course, LEFT_OUT, 2, shadow=False))
+    stop = state.vessel_tour.stop
     for trunk in measured.used:
-        lines += _edges(trunk, "warning")
+        if not (stop and trunk.distance_to(stop.trunk.middle) < trunk.width / 2):
+            lines += _edges(trunk, "warning")
     if chosen := state.inspection.trunk:
         lines += _edges(chosen, "#ffffff")
     if (segment := state.inspection.segment) is not None:
         lines.append(Line(measured.vessels.lines.course(segment), dashed=True))
-    if (stop := state.vessel_tour.stop) and stop.measured.disc:
+    if stop and stop.measured.disc:
         lines += _brackets(stop.trunk, stop.measured.disc)
     return lines
 
 
 def _edges(trunk: Trunk, tint: str) -> list[Line]:
+    """Broken wherever nothing was measured, as at a crossing."""
     if len(trunk.edges) < 2:
         return []
-    return [Line(trunk.edges[:, side], tint, shadow=False) for side in (0, 1)]
+    steps = np.linalg.norm(np.diff(trunk.edges.mean(1), axis=0), axis=1)
+    breaks = np.flatnonzero(steps > max(2.5 * np.median(steps), trunk.width / 2)) + 1
+    runs = [run for run in np.split(trunk.edges, breaks) if len(run) > 1]
+    return [Line(run[:, side], tint, shadow=False) for run in runs for side in (0, 1)]
 
 
 def _brackets(trunk: Trunk, disc: Disc) -> list[Line]:

@@ -20,9 +20,11 @@ from vesselgui.project.rules import LOCKED
 
 
 def model_choices(project: Project) -> dict[str, str]:
-    """Each model's key, by a name to show."""
-    held = {f"{title_of(v.name)} ({v.hash[:6]})": v.hash for v in project.settings.versions}
-    return {title_of(name): name for name in shipped_models()} | held
+    """The names of the vessel models that can be used, by their keys."""
+    versions = [v for v in project.settings.versions if v.task == "vessels"]
+    kept = [v for v in versions if not v.refused or v.hash == project.settings.model]
+    held = {version.hash: f"{title_of(version.name)} ({version.hash[:6]})" for version in kept}
+    return {name: title_of(name) for name in shipped_models()} | held
 
 
 def show_models(window: QWidget, state: ProjectState) -> None:

@@ -44,7 +44,7 @@ def save_model(window: QWidget, state: ProjectState) -> None:
 
 def compare_with_model(window: QWidget, state: ProjectState) -> None:
     project, other = state.project, "A model file…"
-    choices = model_choices(project)
+    choices = {title: key for key, title in model_choices(project).items()}
     name, chosen = QInputDialog.getItem(
         window, "Compare", "Compare with", [*choices, other], editable=False
     )

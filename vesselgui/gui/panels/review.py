@@ -32,7 +32,7 @@ class ApproveButton(QPushButton):
 
     def _refresh(self) -> None:
         session, approved = self._session, self._is_approved
-        self.setText("Approved – click to reopen" if approved else "Approve and go on")
+        self.setText("Approved – reopen" if approved else "Approve and go on")
         self.setToolTip(self._actions["reopen" if approved else "approve"].toolTip())
         self.setChecked(approved)
         self.setEnabled(

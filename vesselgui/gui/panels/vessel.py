@@ -59,7 +59,7 @@ class VesselPanel(QWidget):
         self._session, self._measuring = state.session, state.measuring
         inspection = self._inspection = state.inspection
         self.facts = yielding(label(look="quiet", wrap=True))
-        self.curve = LinePlot(lines_high=7.5, from_zero=True)
+        self.curve = LinePlot(lines_high=7, from_zero=True)
         self.width_field = QDoubleSpinBox()
         self.width_field.setKeyboardTracking(False)
         self.width_field.setToolTip("Its width in zone B")
@@ -68,7 +68,9 @@ class VesselPanel(QWidget):
         self.width_field.valueChanged.connect(self._on_width)
         self.reset = button("Reset", lambda: inspection.set_width(None), "link")
         self.use = button("", inspection.toggle_use, "link")
-        self._controls = holding(row(self.width_field, self.reset, None, self.use, spacing=10))
+        self._controls = holding(
+            row(label("Counts as", "quiet"), self.width_field, self.reset, None, self.use)
+        )
         self.setLayout(column(self.facts, self._controls, self.curve, spacing=3))
         inspection.changed.connect(self._refresh)
         self._refresh()
@@ -86,7 +88,11 @@ class VesselPanel(QWidget):
         segment, trunk = inspection.segment, inspection.trunk
         scale = self._micrometres_per_pixel
         unit, size = ("µm", scale) if scale else ("px", 1.0)
-        self.facts.setText(inspection.description or INVITATION)
+        self.facts.setText(
+            f"In the mask: {inspection.description.lower()}"
+            if inspection.description
+            else INVITATION
+        )
         self.curve.setVisible(segment is not None)
         self._controls.setVisible(trunk is not None)
         self._controls.setEnabled(not self._session.refusal)

@@ -23,7 +23,7 @@ class Saving(QObject):
         self._store.on_status = self._reported.emit
         self._reported.connect(self._refresh)
         session.changed.connect(self._refresh)
-        session.edited.connect(self.changed)
+        session.edited.connect(self._refresh)
         if self._store.refusal:
             self._messages.notify("read-only", self._store.refusal, "new project")
         if session.project.left_out:

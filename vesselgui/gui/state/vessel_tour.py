@@ -60,7 +60,7 @@ class VesselTour(QObject):
         measuring, say = self._measuring, self._session.messages.set_hint
         measured = measuring.measured
         passed = self.stop.passed if self.stop else ()
-        trunk = next((each for each in measuring.doubtful if not _touches(each, passed)), None)
+        trunk = next((each for each in self._still_doubtful() if not _touches(each, passed)), None)
         if measured and trunk:
             self._go_to(Stop(measured, trunk, (*passed, trunk.middle)))
             return
@@ -86,6 +86,14 @@ class VesselTour(QObject):
     def end(self) -> None:
         self._answered = []
         self._leave_stop()
+
+    def _still_doubtful(self) -> list[Trunk]:
+        """The reader's keys may be faster than the measuring."""
+        measured, result = self._measuring.measured, self._measuring.result
+        shown = self._viewer.findings.kinds
+        if not (measured and result) or shown is None:
+            return []
+        return measured.to_check(result.kind_doubts, measured.vessels.kinds(shown))
 
     def _answer(self, kind: Mark) -> None:
         if self._is_waiting or not (

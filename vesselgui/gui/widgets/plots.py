@@ -106,6 +106,7 @@ class Plot(QFrame):
             axis = self.item.getAxis(side)
             axis.setPen(colour("off"))
             axis.setStyle(tickFont=small, tickLength=3, maxTickLevel=0)
+            axis.setTextPen(colour("quiet"))
             axis.label.setFont(small)
             axis.enableAutoSIPrefix(False)
         widget.scene().sigMouseMoved.connect(self._on_hover)
@@ -141,7 +142,9 @@ class LinePlot(Plot):
     def draw(self) -> None:
         self._curve.setData(self.along, self.values)
         for side, text in zip(("bottom", "left"), self._labels, strict=True):
-            self.item.setLabel(side, text)
+            self.item.setLabel(side, text, color=colour("quiet").name())
+        lines = 2.2 if self._labels[0] else 1.2
+        self.item.getAxis("bottom").setHeight(round(lines * self.fontMetrics().height()))
         if len(self.values) > 1:
             lowest = 0 if self._from_zero else self.values.min()
             self.item.setXRange(0, self.along.max(), padding=0.02)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from vesselgui.gui.widgets.theme import colour
 
-GAP, PADDING = 10, 3
+GAP, PADDING = 8, 3
 
 
 class Row(NamedTuple):
