@@ -48,7 +48,7 @@ def test_a_model_is_saved_loaded_and_locked(folder, ui, tmp_path):
 def test_comparing_with_another_model_and_another_reader(folder, ui):
     with Project(folder, folder / "other.vesselgui") as project:
         project.approve("eye1.png")
-    ui.open(folder).run("compare reader", folder / "other.vesselgui")
+    ui.open(folder, folder / "annotations.vesselgui").run("compare reader", folder / "other.vesselgui")
     ui.wait(lambda: ui.pane.remark.text() == "Dice 1.000 with other")
     ui.run("compare model", fill=lambda d: d.findChild(QComboBox).setCurrentText("PCRTAM-Net"))
     ui.wait(lambda: ui.pane.remark.text().endswith("with PCRTAM-Net"))

@@ -1,6 +1,5 @@
 """Drive the real window with real events."""
 
-import os
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
@@ -56,7 +55,7 @@ class Driver:
     def notices(self):
         return " ".join(notice.text for notice in self.window.app.messages.notices.values())
 
-    def wait(self, condition, seconds=int(os.environ.get("W", 60))):
+    def wait(self, condition, seconds=60):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=seconds * 1000)
 
     def open(self, *paths):
