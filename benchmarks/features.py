@@ -20,7 +20,7 @@ from benchmarks.inference import seconds
 from benchmarks.tables import print_head, print_row
 from benchmarks.window import Bench, idle
 from vesselgui import Project, load_model, read_image
-from vesselgui.gui.dialogs.progress import JobDialog
+from vesselgui.gui.dialogs.progress import ProgressDialog
 from vesselgui.gui.widgets.theme import apply_theme
 from vesselgui.io.files import write_picture
 from vesselgui.workflows.compare import compare
@@ -86,14 +86,14 @@ class Watch:
     def _beat(self) -> None:
         now = time.perf_counter()
         self.longest, self._last = max(self.longest, now - self._last), now
-        if (dialog := QApplication.activeModalWidget()) and not isinstance(dialog, JobDialog):
+        if (dialog := QApplication.activeModalWidget()) and not isinstance(dialog, ProgressDialog):
             dialog.accept()
 
 
 def through_window(photos: Path, out: Path) -> dict[str, tuple[float, float]]:
     """Seconds until the result is shown, and the longest stall."""
     bench, results = Bench(photos), {}
-    work = bench.work
+    state = bench.state
 
     def watch(
         name: str, act: Callable[[], object], done: Callable[[], object] = lambda: True
@@ -119,46 +119,46 @@ def through_window(photos: Path, out: Path) -> dict[str, tuple[float, float]]:
         return act
 
     def measured() -> bool:
-        return bool(work.measuring.measured and work.measuring.is_current)
+        return bool(state.measuring.result and state.measuring.is_current)
 
     def jump() -> None:
-        work.session.show(work.project.names[-1])
+        state.session.show(state.project.names[-1])
 
-    watch("Jump to a photograph", jump, lambda: work.session.can_edit)
+    watch("Jump to a photograph", jump, lambda: state.session.has_mask)
     watch(
         "Enhanced view",
-        lambda: work.display.looks.choose("enhanced"),
-        lambda: work.canvas.filtering.is_idle,
+        lambda: state.viewer.set_look("enhanced"),
+        lambda: state.viewer.filtering.is_idle,
     )
-    work.display.looks.choose("colour")
-    watch("Heat map", lambda: work.display.modes.choose("heat"))
+    state.viewer.set_look("colour")
+    watch("Heat map", lambda: state.viewer.set_mode("heat"))
     watch("Next doubtful place", run("doubt"))
     watch("Show the measurements", run("measurements"), measured)
     watch("Colour by width", run("overlay"))
-    watch("Next vessel to mark", run("next vessel"))
+    watch("Next doubtful vessel", run("next vessel"))
     watch("Mark it, and measure again", run("Artery"), measured)
-    work.tabs.choose("review")
-    watch("Approve", run("approve"), lambda: work.project.store.is_saved)
-    work.session.step(-1)
+    state.viewer.set_tab("review")
+    watch("Approve", run("approve"), lambda: state.saving.status == "saved")
+    state.selection.step(-1)
     watch(
         "Switch to MCPANet",
-        lambda: work.session.use_model("mcpanet"),
-        lambda: work.session.can_edit,
+        lambda: state.session.use_model("mcpanet"),
+        lambda: state.session.has_mask,
     )
-    work.session.use_model("default")
+    state.session.use_model("default")
     watch("Models dialog", run("history"))
-    watch("Compare with a model", run("compare model"), lambda: "Dice" in work.stage.remark.text())
-    work.comparison.stop()
+    watch("Compare with a model", run("compare model"), lambda: "Dice" in state.comparing.text)
+    state.comparing.stop()
     watch("One report", run("report", out / "one.pdf"))
     watch("Export", run("export", out / "e"))
     watch("Measure", run("measure", out / "m.csv"))
     watch("Import", run("import", out / "e"))
-    work.tuning.seconds.setValue(15)
-    watch("Fine-tune for 15 s", run("fine-tune"), lambda: not work.tuning.running)
+    state.tuning.set_seconds(15)
+    watch("Fine-tune for 15 s", run("fine-tune"), lambda: not state.tuning.running)
     watch(
         "Open the folder",
         lambda: bench.window.open(photos),
-        lambda: bench.window.workspace.session.can_edit,
+        lambda: bench.window.app.current.session.has_mask,
     )
     bench.window.close()
     return results

@@ -15,7 +15,7 @@ paint = Canvas.paintEvent
 
 def timed_paint(canvas: Canvas, event: QPaintEvent) -> None:
     paint(canvas, event)
-    stage = 1 + bool(canvas.image) + bool(canvas.scene.layers)
+    stage = 1 + bool(canvas.viewer.image) + bool(canvas.viewer.layers)
     while len(stamps) < stage:
         stamps.append(time.time())
     if stage == 3:

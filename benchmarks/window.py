@@ -20,6 +20,9 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.tables import print_head, print_row
 from vesselgui.annotation.edits import Correction, Patch
+from vesselgui.gui.canvas.canvas import Canvas
+from vesselgui.gui.panels.threshold import ThresholdPanel
+from vesselgui.gui.widgets.plots import plot_library
 from vesselgui.gui.widgets.theme import apply_theme
 from vesselgui.gui.window import Window
 from vesselgui.imaging.geometry import RGB, Levels
@@ -97,16 +100,20 @@ class Bench:
         self.window.resize(*SIZE)
         self.window.show()
         self.window.open(folder)
-        assert self.window.workspace
-        self.work = self.window.workspace
-        self.canvas, self.session = self.work.canvas, self.work.session
+        assert self.window.app.current
+        self.state = self.window.app.current
+        self.session, self.viewer = self.state.session, self.state.viewer
+        self.canvas = self.window.findChild(Canvas)
+        self.settle()
+        plot_library().load()
+        idle(600)
         self.settle()
 
     def settle(self) -> None:
         idle(60)
-        while not (self.window.prefetcher.is_idle and self.session.can_edit):
+        while not (self.window.app.prefetcher.is_idle and self.session.has_mask):
             idle(20)
-        while self.work.measuring.active and self.work.measuring.is_busy:
+        while self.state.measuring.is_busy:
             idle(20)
 
     def wander(self, count: int, seed: int = 0) -> list[QPoint]:
@@ -119,7 +126,7 @@ class Bench:
         self, tool: str, button: Qt.MouseButton = LEFT, count: int = 150, seed: int = 0
     ) -> list[float]:
         """Short strokes, so that earlier ones are being saved during later ones."""
-        self.work.stage.choose_tool(tool)
+        self.state.editing.choose(tool)
         times = []
         for points in np.array_split(np.array(self.wander(count, seed)), max(1, count // 15)):
             QTest.mousePress(self.canvas, button, pos=points[0])
@@ -144,21 +151,24 @@ class Bench:
         )
         return [
             QPoint(*p)
-            for p in self.canvas.view.to_screen(points[:, ::-1]).round().astype(int).tolist()
+            for p in self.viewer.view.to_screen(points[:, ::-1]).round().astype(int).tolist()
         ]
 
     def browse(self) -> None:
         times = []
         for direction in (+1, -1, +1):
             times += timed(
-                self.session.step, [direction] * (len(self.session.order) - 1), self.settle
+                self.state.selection.step,
+                [direction] * (len(self.state.selection.order) - 1),
+                self.settle,
             )
             self.memory.append(round(psutil.Process().memory_info().rss / 1e6))
         report("Next image, prefetched", times)
 
     def edit(self) -> None:
-        image, stage, slider = self.session.image, self.work.stage, self.work.threshold.slider
-        plain = plain_viewer(image.picture.photograph.pixels, image.annotation.levels.copy())
+        image, editing = self.session.image, self.state.editing
+        slider = self.window.findChild(ThresholdPanel).slider
+        plain = plain_viewer(image.pixels, image.annotation.levels.copy())
         slider.setSliderDown(True)
         report("Threshold", timed(slider.setValue, [*range(15, 85), 33]), plain["threshold"])
         slider.setSliderDown(False)
@@ -172,10 +182,15 @@ class Bench:
         report(
             "Smart brush, trimming", self.drag("Smart brush", Qt.MouseButton.RightButton, seed=1)
         )
-        stage.choose_tool("Trace")
-        QTest.mouseClick(self.canvas, LEFT, pos=self.wander(1)[0])
+        editing.choose("Trace")
+        report("One-click trace preview", timed(self.hover, self.wander(60)))
+        control = Qt.KeyboardModifier.ControlModifier
+        QTest.mouseClick(self.canvas, LEFT, control, self.wander(1)[0])
         report("Trace preview", timed(self.hover, self.wander(150)))
-        stage.choose_tool("Remove")
+        report("Tidy preview", timed(editing.choose, ["Tidy"] * 8, lambda: editing.choose("Pan")))
+        editing.choose("Width")
+        report("Width preview", timed(self.hover, self.on_vessels(30)))
+        editing.choose("Remove")
         report("Remove preview", timed(self.hover, self.on_vessels(60)))
         report(
             "Remove",
@@ -183,22 +198,31 @@ class Bench:
                 lambda point: QTest.mouseClick(self.canvas, LEFT, pos=point), self.on_vessels(60)
             ),
         )
-        stage.choose_tool("Pan")
+        editing.choose("Pan")
         report("Zoom", timed(self.wheel, ([1] * 8 + [-1] * 8) * 4), plain["zoom"])
         self.wheel(3)
         report("Pan", self.drag("Pan", MIDDLE), plain["pan"])
 
     def measure(self) -> None:
-        self.canvas.fit()
-        self.work.choose_tool("Inspect")
+        self.viewer.fit()
+        self.state.editing.choose("Inspect")
         self.settle()
         report("Point at a vessel", timed(self.hover, self.on_vessels(60)))
-        self.work.choose_tool("Artery")
+        self.state.editing.choose("Artery")
         report("Artery preview", timed(self.hover, self.on_vessels(60)))
         click = partial(QTest.mouseClick, self.canvas, LEFT)
         report("Mark an artery", timed(lambda p: click(pos=p), self.on_vessels(30), self.settle))
+        self.state.editing.choose("Flip")
+        flips = self.on_vessels(30, seed=1)
+        report("Flip a vessel", timed(lambda p: click(pos=p), flips, self.settle))
+        report("Flip a vessel, to new numbers", timed(self.flip_and_wait, flips))
         report("Brush move while measuring", self.drag("Brush", seed=3))
-        self.work.tabs.choose("review")
+        self.viewer.set_tab("review")
+
+    def flip_and_wait(self, point: QPoint) -> None:
+        QTest.mouseClick(self.canvas, LEFT, pos=point)
+        while self.state.measuring.is_busy:
+            idle(2)
 
     def reopen(self) -> None:
         annotation, rng = self.session.image.annotation, np.random.default_rng(0)
@@ -207,21 +231,21 @@ class Bench:
             stroke = capsule(start, start + rng.normal(0, 80, 2), 4)
             annotation.apply(Patch(*stroke, Correction(rng.integers(1, 3))))
         del annotation  # or the project would hand back this very object
-        self.work.project.store.flush()
+        self.state.project.store.flush()
         name = self.session.name
 
         def leave() -> None:
-            self.session.step(-1)
-            self.session.step(+1)
-            self.session.step(-1)
+            self.state.selection.step(-1)
+            self.state.selection.step(+1)
+            self.state.selection.step(-1)
             self.settle()
 
         leave()
         report("Reopen an image with 2,000 edits", timed(self.session.show, [name] * 8, leave))
 
     def brush_while_tuning(self) -> None:
-        self.work.tuning.begin()
-        while not self.work.tuning.losses:
+        self.state.tuning.begin()
+        while not self.state.tuning.losses:
             idle(100)
         report("Brush move while fine-tuning", self.drag("Brush", count=300, seed=2))
 

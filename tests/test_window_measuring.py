@@ -29,7 +29,10 @@ def wheel(ui, tmp_path):
     save(tmp_path / "eyes/wheel.png", image)
     with Project(tmp_path / "eyes") as project:
         project.configure(blind=True)  # so that no model proposes kinds for the drawing
-        project.annotation("wheel.png", predict=False).import_mask(mask)
+        annotation = project.annotation("wheel.png", predict=False)
+        annotation.import_mask(mask)
+        annotation.overrule_quality("good")
+        annotation.set_visible([(0, 0), (800, 0), (800, 800), (0, 800)], True)
     ui.open(tmp_path / "eyes").key("M")
     ui.measured()
     return ui

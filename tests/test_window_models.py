@@ -1,16 +1,22 @@
 import threading
+from types import SimpleNamespace
 
+import cv2
+import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QPushButton
 
 from tests.pictures import block
 from vesselgui import Project, VesselError, load_model, read_image
 from vesselgui.gui.dialogs.progress import wait_for
+from vesselgui.gui.dialogs.tuning_result import OutcomePages
 from vesselgui.gui.panels.model import ModelPanel
 from vesselgui.gui.panels.review import ReviewPanel
 from vesselgui.gui.panels.threshold import ThresholdPanel
+from vesselgui.gui.state.tuning import Conclusion
 from vesselgui.inference.model_file import read_model_file, shipped_models
+from vesselgui.learning.tuning.job import Crop
 
 
 def pick(ui, title):
@@ -48,7 +54,9 @@ def test_a_model_is_saved_loaded_and_locked(folder, ui, tmp_path):
 def test_comparing_with_another_model_and_another_reader(folder, ui):
     with Project(folder, folder / "other.vesselgui") as project:
         project.approve("eye1.png")
-    ui.open(folder, folder / "annotations.vesselgui").run("compare reader", folder / "other.vesselgui")
+    ui.open(folder, folder / "annotations.vesselgui").run(
+        "compare reader", folder / "other.vesselgui"
+    )
     ui.wait(lambda: ui.pane.remark.text() == "Dice 1.000 with other")
     ui.run("compare model", fill=lambda d: d.findChild(QComboBox).setCurrentText("PCRTAM-Net"))
     ui.wait(lambda: ui.pane.remark.text().endswith("with PCRTAM-Net"))
@@ -78,3 +86,22 @@ def test_slow_work_shows_a_dialog_that_cancels_it(ui):
     timer.stop()
     go_on.set()
     ui.wait(lambda: discarded == [True])
+
+
+def test_a_refused_model_is_paged_through_and_tried_on_the_open_image(folder, ui):
+    def png(grey):
+        return cv2.imencode(".png", np.full((8, 8), grey, np.uint8))[1].tobytes()
+
+    def turn_and_try(dialog):
+        pages = dialog.findChild(OutcomePages)
+        pages.findChildren(QPushButton)[1].click()
+        seen.extend([pages.name.text(), pages.after.pixmap().toImage().pixelColor(0, 0).red()])
+
+    crops, seen = [Crop("a.png", png(1), png(2)), Crop("b.png", png(3), png(4))], []
+    outcome = SimpleNamespace(task="vessels", model=read_model_file("pcrtam-net"), crops=crops)
+    outcome.summary, outcome.legend = "It is no better.", {"missed": (255, 255, 0)}
+    ui.open(folder).tuning.conclusion = Conclusion(SimpleNamespace(outcomes=[outcome]), "", None)
+    said = ui.run("tuning result", fill=turn_and_try)
+    assert seen == ["b.png", 4] and "Missed" in said and "no better" in said
+    ui.wait(lambda: ui.pane.remark.text().startswith("Dice"))
+    assert ui.project.settings.model == "default"

@@ -87,8 +87,9 @@ def test_pyqtgraph_draws_the_histogram_and_it_zooms_and_tells_its_values(ui, fol
     ui.qtbot.wait(100)
     viewport = histogram.item.getViewWidget().viewport()
     spot, phase = QPointF(viewport.rect().center()), Qt.ScrollPhase.NoScrollPhase
+    on_screen = viewport.mapToGlobal(spot)
     turn = QWheelEvent(
-        spot, spot, QPoint(), QPoint(0, 360), Qt.MouseButton.NoButton, NO_KEYS, phase, False
+        spot, on_screen, QPoint(), QPoint(0, 360), Qt.MouseButton.NoButton, NO_KEYS, phase, False
     )
     QApplication.sendEvent(viewport, turn)
     assert np.ptp(histogram.item.viewRange()[0]) < 0.8

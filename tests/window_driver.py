@@ -1,6 +1,5 @@
 """Drive the real window with real events."""
 
-
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QWheelEvent

@@ -13,8 +13,9 @@ from vesselgui.gui.dialogs.progress import run_job, wait_for
 from vesselgui.gui.dialogs.projects import PROJECT_FILES
 from vesselgui.gui.state.project_state import ProjectState
 from vesselgui.gui.state.session import OpenImage
-from vesselgui.gui.widgets.builders import label
+from vesselgui.gui.widgets.builders import label, row
 from vesselgui.imaging.geometry import Mask
+from vesselgui.io.marks import parse_kinds
 from vesselgui.io.masks import read_mask
 from vesselgui.project.project import Project
 from vesselgui.workflows.coding import default_key_file
@@ -38,8 +39,15 @@ def import_dialog(window: QWidget, state: ProjectState) -> None:
     words = label(
         "Masks are paired with the photographs by name. Undo takes an import back.", wrap=True
     )
-    if ask(window, "Import masks", words, approve, invert, accept="Import"):
-        job = partial(import_masks, state.project, masks, approve.isChecked(), invert.isChecked())
+    kinds = QLineEdit(placeholderText="Optional: artery=1,vein=2 or artery=red,vein=green")
+    named = row(label("Arteries and veins", "quiet"), kinds, spacing=10)
+    if ask(window, "Import masks", words, approve, invert, named, accept="Import"):
+        try:
+            mapping = parse_kinds(kinds.text()) if kinds.text().strip() else None
+        except ValueError as error:
+            raise VesselError(f"Nothing was imported: {error}") from error
+        options = approve.isChecked(), invert.isChecked()
+        job = partial(import_masks, state.project, masks, *options, kinds=mapping)
         run_job(window, state, "Importing", job, "masks imported")
 
 
@@ -50,14 +58,28 @@ def export_dialog(window: QWidget, state: ProjectState) -> None:
     only = QCheckBox(f"Approved images only ({approved} of {len(project.names)})")
     only.setEnabled(approved > 0)
     coded = QCheckBox("Coded names, with the key saved beside the folder")
+    copies = QCheckBox("Also the photographs, without metadata or burnt-in text around the field")
+    dicom = QCheckBox("Also DICOM Segmentation objects, for DICOM photographs")
+    # Such an object names its patient.
+    coded.toggled.connect(lambda on: dicom.setChecked(False) if on else None)
+    dicom.toggled.connect(lambda on: coded.setChecked(False) if on else None)
     words = label("Writes a mask for each image, and a table of who reviewed which.", wrap=True)
-    if not ask(window, "Export masks", words, only, coded, accept="Choose a folder…"):
+    if not ask(
+        window, "Export masks", words, only, coded, copies, dicom, accept="Choose a folder…"
+    ):
         return
     approved_only, with_codes = only.isChecked(), coded.isChecked()
+    extras = {"photographs": copies.isChecked(), "dicom_seg": dicom.isChecked()}
     if out := _choose_folder(window, state, "Export to"):
         key = default_key_file(out) if with_codes else None
         done = f"masks exported to {out}" + (f", with the key in {key}" if key else "")
-        run_job(window, state, "Exporting", partial(export, project, out, approved_only, key), done)
+        run_job(
+            window,
+            state,
+            "Exporting",
+            partial(export, project, out, approved_only, key, **extras),
+            done,
+        )
 
 
 def details_table(window: QWidget, state: ProjectState) -> None:

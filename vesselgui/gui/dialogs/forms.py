@@ -24,13 +24,15 @@ class NumberField(QLineEdit):
         return value or None
 
 
-def ask(parent: QWidget, title: str, *parts: Part, accept: str = "OK", cancel: bool = True) -> bool:
+def ask(
+    parent: QWidget, title: str, *parts: Part, accept: str = "OK", cancel: str = "Cancel"
+) -> bool:
     """The parts outlive the dialog's closing, so that the caller can read them."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     confirm = button(accept, dialog.accept, "primary")
     confirm.setDefault(True)
-    buttons = [button("Cancel", dialog.reject), confirm] if cancel else [confirm]
+    buttons = [button(cancel, dialog.reject), confirm] if cancel else [confirm]
     dialog.setLayout(column(*parts, row(None, *buttons), spacing=12, margin=18))
     for other in dialog.findChildren(QPushButton):
         other.setAutoDefault(False)  # Enter always confirms

@@ -33,7 +33,7 @@ def show_shortcuts(parent: QWidget, menus: dict[str, list[tuple[str, str]]]) -> 
             ]
             parts.append(column(label(title.upper(), "heading"), *lines, spacing=4))
         columns.append(column(*parts, None, spacing=14))
-    ask(parent, "Shortcuts", row(*columns, spacing=40), accept="Close", cancel=False)
+    ask(parent, "Shortcuts", row(*columns, spacing=40), accept="Close", cancel="")
 
 
 def show_about(parent: QWidget) -> None:

@@ -95,6 +95,10 @@ def measure_folder(window: QWidget, state: ProjectState) -> None:
         def job(progress: Progress) -> Outcome:
             outcome = measure_images(project, Outputs(table, per_vessel, folder), progress=progress)
             outcome.done += outcome.skipped
+            if outcome.ungradable:
+                outcome.remarks.append(
+                    f"Ungradable, and so without numbers: {outcome.ungradable:,}."
+                )
             return outcome
 
         run_job(window, state, "Measuring", job, f"images are measured in {table}")

@@ -23,6 +23,7 @@ from vesselgui.project.result import ImageResult
 
 SETTLE_MS = 40
 WATCH_MS = 1000
+SHIPPED_KINDS = ""  # the key of the artery/vein model that comes with the program
 APPROVED = "This image is approved, so it cannot be changed. Press Backspace to reopen it."
 
 
@@ -164,7 +165,10 @@ class Session(QObject):
         self.announce()
 
     def use_model(self, key: str) -> None:
-        self.project.models.use(key)
+        if key == SHIPPED_KINDS:
+            self.project.configure(kinds_model=key)
+        else:
+            self.project.models.use(key)
         self.reload_settings()
 
     def follow_field_size(self) -> None:

@@ -110,7 +110,7 @@ class Tuning(QObject):
         self.changed.emit()
 
     def _models_in_use(self) -> object:
-        return self._project.models.current.hash
+        return self._project.settings.model, self._project.settings.kinds_model
 
     def _withdraw_outdated_notice(self) -> None:
         if self.conclusion and self.conclusion.models != self._models_in_use():
