@@ -115,7 +115,8 @@ MENUS: dict[str, list[Command | None]] = {
         Command("higher", "Higher threshold", _does(lambda s: s.threshold.nudge(+0.02)), (".",), repeats=True),
     ],
     "&View": [
-        *([*map(_view, VIEWS), None] if len(VIEWS) > 1 else []),
+        *map(_view, VIEWS),
+        None,
         Command("zoom in", "Zoom in", _does(lambda s: s.viewer.zoom_by(1.5)), ("+", "="), "magnify-plus-outline", repeats=True),
         Command("zoom out", "Zoom out", _does(lambda s: s.viewer.zoom_by(1 / 1.5)), ("-",), "magnify-minus-outline", repeats=True),
         Command("fit", "Fit to the window", _does(lambda s: s.viewer.fit()), ("0",), "fit-to-screen-outline"),

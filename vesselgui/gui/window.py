@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolButton, QWidget
 
 from vesselgui.gui.actions import CommandActions
 from vesselgui.gui.commands import MENUS
@@ -17,7 +17,7 @@ from vesselgui.gui.panels.status import StatusBar
 from vesselgui.gui.panels.welcome import Welcome
 from vesselgui.gui.state.app_state import AppState
 from vesselgui.gui.views import VIEWS
-from vesselgui.gui.widgets.builders import column, holding
+from vesselgui.gui.widgets.builders import column, holding, row
 from vesselgui.gui.widgets.deferred import Deferred
 
 
@@ -35,6 +35,8 @@ class Window(QMainWindow):
                     menu.addAction(self.commands[command.name])
                 else:
                     menu.addSeparator()
+        self._view_tabs = holding(row(*map(self._view_tab, VIEWS), spacing=2))
+        self.menuBar().setCornerWidget(self._view_tabs)
         self._pages: dict[str, QWidget] = {}  # by view
         self._stack = QStackedWidget()
         notices = Notices(self.app.messages, self.commands)
@@ -48,7 +50,14 @@ class Window(QMainWindow):
         """Open a folder, a photograph or a project file, in place of the one that is open."""
         projects.open_path(self, self.app, path, project_file)
 
+    def _view_tab(self, view: str) -> QToolButton:
+        tab = QToolButton()
+        tab.setProperty("look", "view")
+        tab.setDefaultAction(self.commands[f"view {view}"])
+        return tab
+
     def _follow_project(self) -> None:
+        self._view_tabs.setVisible(bool(self.app.current))
         for page in self._pages.values():
             self._stack.removeWidget(page)
             page.deleteLater()

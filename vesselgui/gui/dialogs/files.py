@@ -69,7 +69,7 @@ def export_dialog(window: QWidget, state: ProjectState) -> None:
     ):
         return
     approved_only, with_codes = only.isChecked(), coded.isChecked()
-    extras = {"photographs": copies.isChecked(), "dicom_seg": dicom.isChecked()}
+    writing = partial(export, photographs=copies.isChecked(), dicom_seg=dicom.isChecked())
     if out := _choose_folder(window, state, "Export to"):
         key = default_key_file(out) if with_codes else None
         done = f"masks exported to {out}" + (f", with the key in {key}" if key else "")
@@ -77,7 +77,7 @@ def export_dialog(window: QWidget, state: ProjectState) -> None:
             window,
             state,
             "Exporting",
-            partial(export, project, out, approved_only, key, **extras),
+            partial(writing, project, out, approved_only, key),
             done,
         )
 

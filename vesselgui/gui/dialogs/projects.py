@@ -112,19 +112,19 @@ def _open_whose(window: QWidget, app: AppState, path: Path) -> None:
     """The shared project shows the model's masks, which would unblind a returning grader."""
     folder = path if path.is_dir() else path.parent
     found = wait_for(window, "Opening", partial(projects_in, folder))
-    readers = [entry for entry in found if not entry.is_default]
-    shared = preferences.remembered_project_file(path)
+    elsewhere = preferences.remembered_project_file(path)
+    readers = [entry for entry in found if not entry.is_default and entry.path != elsewhere]
     if not readers:
-        _open(window, app, path, shared)
+        _open(window, app, path, elsewhere)
         return
-    choices = {QRadioButton(_describe(entry)): entry.path for entry in readers}
-    choices[QRadioButton("The shared project, which shows the model's masks")] = (
-        shared or default_project_file(folder)
-    )
+    files = {f"The one that you keep elsewhere ({elsewhere})": elsewhere} if elsewhere else {}
+    files |= {_describe(entry): entry.path for entry in readers}
+    files["The shared project, which shows the model's masks"] = default_project_file(folder)
+    choices = {QRadioButton(text.replace("&", "&&")): file for text, file in files.items()}
     new = QRadioButton("A new project for another reader…")
     last = (preferences.last_opened() or (None, None))[1]
     next((b for b, file in choices.items() if file == last), next(iter(choices))).setChecked(True)
-    words = label(f"{folder.name} holds projects of their own for readers. Whose is to be opened?")
+    words = label(f"{folder.name} holds more than one reader's work. Whose do you want to open?")
     if not ask(window, "Whose project?", words, column(*choices, new, spacing=10), accept="Open"):
         return
     if new.isChecked():
@@ -135,7 +135,7 @@ def _open_whose(window: QWidget, app: AppState, path: Path) -> None:
 
 def _describe(entry: ProjectFile) -> str:
     text = f"{entry.reader} ({entry.path.name})" if entry.reader else entry.path.name
-    return (f"{text}, blind" if entry.blind else text).replace("&", "&&")
+    return f"{text}, blind" if entry.blind else text
 
 
 def _start_project(window: QWidget, app: AppState, folder: Path) -> None:
