@@ -18,7 +18,8 @@ from vesselgui.learning.tuning.holdout import held_pixels
 from vesselgui.learning.tuning.job import CORRECTED, KIND, MARKED, VESSEL, Item, Task
 from vesselgui.metrics.overlap import Confusion
 
-CORRECTION_WEIGHT = 5
+CORRECTION_WEIGHT = 3
+DOUBT = 0.4  # the most probability of vessel that approved background is given, and the reverse
 
 
 class Truth(NamedTuple):
@@ -90,7 +91,7 @@ class Case:
 class VesselCase(Case):
     @property
     def needs_old_outputs(self) -> bool:
-        return not self.item.approved
+        return self.item.from_model or not self.item.approved
 
     def work(self) -> Mask:
         bits = self.labels()
@@ -115,13 +116,16 @@ class VesselCase(Case):
     def example(self, old_threshold: float) -> Example:
         bits = self.labels()
         mask, corrected = bits & VESSEL > 0, bits & CORRECTED > 0
-        emphasis = self._share(corrected)
-        if self.item.approved:
+        if not self.needs_old_outputs:  # drawn or imported: no pixel stands out
             target = self._share(mask)
-            # In a mask drawn from nothing, every vessel is a correction and none stands out.
-            emphasis *= self.item.from_model
-        else:
-            target = self._share(mask & corrected) + (1 - emphasis) * self._old(0, old_threshold)
+            return self._example(target, np.ones_like(target), np.zeros_like(target))
+        emphasis, rest = self._share(corrected), self._old(0, old_threshold)
+        if self.item.approved:
+            # A reader lets faint vessels pass. Taught as sure background, they would contradict
+            # the ones that were added, so the old model's doubts stay, on the reader's side.
+            is_vessel = self._share(mask) > 0.5
+            rest = np.where(is_vessel, np.maximum(rest, 1 - DOUBT), np.minimum(rest, DOUBT))
+        target = self._share(mask & corrected) + (1 - emphasis) * rest
         return self._example(target, 1 + (CORRECTION_WEIGHT - 1) * emphasis, emphasis)
 
     @staticmethod

@@ -16,7 +16,7 @@ from vesselgui.inference.model import Model, restore_network
 from vesselgui.inference.model_file import ModelFile
 from vesselgui.io.photographs import fingerprint
 from vesselgui.learning.examples import Example
-from vesselgui.learning.loop import Trainer
+from vesselgui.learning.loop import Trainer, blend
 from vesselgui.learning.recipe import Augmentation, Schedule
 from vesselgui.learning.tuning.cases import CASES, Case
 from vesselgui.learning.tuning.checking import check, fit_threshold
@@ -27,6 +27,9 @@ from vesselgui.learning.tuning.job import Item, Job, Result, Start, Status, Task
 UPRIGHT = Augmentation(upright=True, grey=0.03, blur=0.15, noise=0.25, lesions=0.2, choroid=0.05)
 AUGMENTATIONS: dict[Task, Augmentation] = {"vessels": UPRIGHT, "kinds": replace(UPRIGHT, grey=0)}
 DICE_WEIGHTS: dict[Task, float] = {"vessels": 0.5, "kinds": 0}
+# Corrections are few and a little off, and a model that follows them all the way sees vessels in
+# noise. So its weights go this share of the way back to the start.
+CAUTION = 0.4
 MOST_CHECKED = 8  # images, which also fit the threshold
 FEWEST_SECONDS = 1.0
 REPORT_SECONDS = 0.25
@@ -80,6 +83,9 @@ class Run:
 
         self.report(Status("Checking the new model"))
         old = self.old.file
+        if self.start.task == "vessels":
+            corrected = np.mean([case.item.from_model for case in self.cases])
+            blend(network.cpu(), restore_network(old), CAUTION * float(corrected))
         info = replace(
             old.info,
             name=self.start.new_name,
