@@ -132,6 +132,19 @@ class Annotation:
             self._append("mark", *self._pins(), edits.Marked(change.pack()))
             self.on_pixels(change.box(self.shape[1]))
 
+    def decide(
+        self, change: PixelChange, marking: MarkChange, disc: edits.PlacedDisc | None
+    ) -> None:
+        """Corrections, marks and a disc, as one step of undo."""
+        self._begin_edit()
+        self._correct(change)
+        changes = {edits.Corrected: change, edits.Marked: self._set_marks(marking)}
+        made = {kind: each for kind, each in changes.items() if each and len(each.indices)}
+        payloads: list[Any] = [kind(each.pack()) for kind, each in made.items()]
+        self._append("decision", *self._pins(), *payloads, *filter(None, [disc]))
+        for each in made.values():
+            self.on_pixels(each.box(self.shape[1]))
+
     def place_disc(self, disc: Disc | None) -> None:
         """None says that the photograph shows none."""
         self._set("disc", edits.PlacedDisc(disc._replace(by_reader=True) if disc else None))
@@ -203,6 +216,7 @@ class Annotation:
         marks: Levels | None = None,
         graders: tuple[str, ...] = (),
         model_kinds: edits.ImportedKinds | None = None,
+        also: Iterable[Payload] = (),
     ) -> None:
         """Make this the mask, and these the marks. Earlier ones come back with undo."""
         self._begin_edit()
@@ -219,7 +233,7 @@ class Annotation:
             differing = np.flatnonzero(marks != self.marks)
             if change := self._set_marks(MarkChange(differing, marks.reshape(-1)[differing])):
                 payloads.append(edits.Marked(change.pack()))
-        self._append("import", *payloads)
+        self._append("import", *payloads, *also)
         self._show_base()
 
     def undo(self) -> Edit | None:

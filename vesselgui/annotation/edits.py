@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import secrets
 import zlib
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -14,7 +15,7 @@ from msgspec import Meta, Struct, field
 
 from vesselgui.anatomy.disc import Disc
 from vesselgui.annotation.pixels import Correction, Patch
-from vesselgui.imaging.geometry import Box, Mask, Shape
+from vesselgui.imaging.geometry import Box, Floats, Mask, Shape
 from vesselgui.imaging.prediction import ADDED, OUTSIDE, Prediction
 
 __all__ = ["Correction", "Patch"]  # what tools need, with the edits that they lead to
@@ -22,6 +23,7 @@ __all__ = ["Correction", "Patch"]  # what tools need, with the edits that they l
 Point = tuple[float, float]  # x and y, in photograph pixels
 Probability = Annotated[float, Meta(gt=0, lt=1)]
 Quality = Literal["good", "usable", "reject"]
+Subject = Literal["disc", "kind", "vessel"]
 DRAWN_THRESHOLD = 0.5  # an imported or blank base is the same mask at any threshold
 
 
@@ -134,6 +136,32 @@ class AdjustedWidths(Struct, frozen=True, tag="widths"):
     widths: tuple[tuple[float, float, float], ...]  # x, y and width, in photograph pixels
 
 
+class Disagreement(Struct, frozen=True, eq=False, dict=True):
+    """Something that one grader has and the other has not, or has otherwise."""
+
+    subject: Subject
+    box: Box
+    packed: bytes  # zlib of the gaps between its pixels' flat indices
+
+    @classmethod
+    def of(cls, subject: Subject, box: Box, pixels: Floats) -> Disagreement:
+        return cls(subject, box, zlib.compress(np.diff(pixels, prepend=0).astype("<u4").tobytes()))
+
+    @cached_property
+    def pixels(self) -> Floats:
+        return np.frombuffer(zlib.decompress(self.packed), "<u4").cumsum(dtype=np.int64)
+
+
+class Graded(Struct, frozen=True, eq=False, tag="graded"):
+    """The two graders' work that an adjudicated base was made from. Each pair is A's and B's."""
+
+    graders: tuple[str, str]
+    tokens: tuple[int, int]  # of their last edits
+    layers: tuple[bytes, bytes]  # each a PixelChange: 8 for vessel, and the bits of its kind
+    discs: tuple[Disc | None, Disc | None]
+    disagreements: tuple[Disagreement, ...]
+
+
 Payload = (
     BaseMask
     | ProposedKinds
@@ -151,6 +179,7 @@ Payload = (
     | OverruledQuality
     | VisibleRegion
     | AdjustedWidths
+    | Graded
 )
 
 

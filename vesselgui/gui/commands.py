@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from vesselgui.gui.dialogs import (
+    adjudication,
     files,
     help_pages,
     measurements,
@@ -32,6 +33,7 @@ NEEDS: dict[str, Condition] = {
     "image": lambda s: s.view == EDITOR,
     "writable": lambda s: s.session.can_write,
     "mask": lambda s: s.session.has_mask,
+    "adjudicating": lambda s: s.adjudicating.is_on,
     "sighted": lambda s: not s.project.rules.blind,
 }
 
@@ -140,6 +142,16 @@ MENUS: dict[str, list[Command | None]] = {
         Command("compare reader", "Compare with another reader…", _asks(files.compare_with_reader), needs="image sighted"),
         Command("compare model", "Compare with another model…", _asks(models.compare_with_model), needs="image sighted"),
         Command("compare nothing", "Stop comparing", _does(lambda s: s.comparing.stop())),
+    ],
+    "Ad&judicate": [
+        Command("adjudicate", "Adjudicate two readers…", projects.new_adjudication, needs="project"),
+        Command("take in", "Take in the graders' latest work", _asks(adjudication.take_in), needs="adjudicating writable"),
+        None,
+        Command("next disagreement", "Next disagreement", _does(lambda s: s.adjudicating.step()), ("5",), "skip-next-outline", "image adjudicating"),
+        Command("take A", "Take A's", _does(lambda s: s.adjudicating.take(0)), ("4",), needs="image adjudicating writable"),
+        Command("take B", "Take B's", _does(lambda s: s.adjudicating.take(1)), ("6",), needs="image adjudicating writable"),
+        Command("rest A", "Take A's for all that are open", _does(lambda s: s.adjudicating.take_rest(0)), ("Ctrl+Shift+A",), needs="image adjudicating writable"),
+        Command("rest B", "Take B's for all that are open", _does(lambda s: s.adjudicating.take_rest(1)), ("Ctrl+Shift+B",), needs="image adjudicating writable"),
     ],
     "Me&asure": [
         Command("measurements", "Show or hide the measurements", _does(lambda s: s.viewer.next_tab()), ("M",), "ruler"),

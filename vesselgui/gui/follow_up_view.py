@@ -22,6 +22,7 @@ from vesselgui.gui.widgets.builders import (
     row,
     yielding,
 )
+from vesselgui.gui.widgets.invitation import invitation
 from vesselgui.project.records import ImageRecord
 
 LIST_WIDTH = 176
@@ -62,7 +63,7 @@ class FollowUpView(QWidget):
         whole.setStretch(1, 1)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(holding(whole))
-        self._pages.addWidget(_invitation(actions))
+        self._pages.addWidget(invitation(NO_VISITS, [actions["table"], actions["pattern"]]))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setFocusProxy(self.visits)
         self._add_keys()
@@ -123,11 +124,3 @@ def _entry(record: ImageRecord) -> str:
 
 def _heading(record: ImageRecord) -> str:
     return f"{record.visit} · {record.path}"
-
-
-def _invitation(actions: Actions) -> QWidget:
-    text = label(NO_VISITS, "lead", wrap=True)
-    text.setFixedWidth(460)
-    text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    buttons = [button(actions[name].text(), actions[name].trigger) for name in ("table", "pattern")]
-    return holding(column(None, row(None, text, None), row(None, *buttons, None), None, spacing=16))

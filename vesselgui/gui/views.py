@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
+from vesselgui.gui.adjudication_view import adjudication_page
 from vesselgui.gui.follow_up_view import FollowUpView
+from vesselgui.gui.state.agreement import ADJUDICATION
 from vesselgui.gui.state.follow_up import FOLLOW_UP
 from vesselgui.gui.state.project_state import EDITOR, ProjectState
 from vesselgui.gui.state.study_rows import STUDY
@@ -27,5 +29,6 @@ class ViewEntry(NamedTuple):
 VIEWS = {
     EDITOR: ViewEntry("Photographs", "Ctrl+1", Workspace),
     STUDY: ViewEntry("Study", "Ctrl+2", StudyView),
+    ADJUDICATION: ViewEntry("Adjudication", "Ctrl+3", adjudication_page),
     FOLLOW_UP: ViewEntry("Follow-up", "Ctrl+4", FollowUpView),
 }

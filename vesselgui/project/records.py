@@ -175,5 +175,6 @@ class Settings(Struct, frozen=True):
     field_diameter: Positive | None = None
     micrometres_per_pixel: Positive | None = None  # for images without their own
     assume_disc: bool = False
+    graders: tuple[str, ...] = ()  # an adjudicator's: the two project files, from the folder
     view: View | None = None
     versions: list[ModelVersion] = []

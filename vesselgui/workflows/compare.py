@@ -112,7 +112,7 @@ def compare(
             try:
                 work_a = a.work_on(name)
                 work_b = b.work_on(name, work_a)
-                row = _overlap(name, work_a, work_b)
+                row = overlap_of(name, work_a, work_b)
                 own, reader = (work_b, b) if a.folder else (work_a, a)
                 if own.result and reader.results:
                     model = _model_mask(reader.results.project, own.result)
@@ -136,7 +136,7 @@ def compare(
     return result
 
 
-def _overlap(name: str, a: Work, b: Work) -> dict[str, Any]:
+def overlap_of(name: str, a: Work, b: Work) -> dict[str, Any]:
     if a.mask.shape != b.mask.shape:
         sizes = " and ".join(f"{work.mask.shape[1]}×{work.mask.shape[0]}" for work in (a, b))
         raise VesselError(f"{name} has masks of different sizes: {sizes}.")

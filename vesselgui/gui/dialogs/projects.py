@@ -10,9 +10,11 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QRadioButton, QWidget
 
 from vesselgui.errors import DamagedProjectError, VesselError
+from vesselgui.gui.dialogs import adjudication
 from vesselgui.gui.dialogs.forms import ask
 from vesselgui.gui.dialogs.progress import wait_for
 from vesselgui.gui.state import preferences
+from vesselgui.gui.state.agreement import ADJUDICATION
 from vesselgui.gui.state.app_state import AppState
 from vesselgui.gui.state.project_state import ProjectState
 from vesselgui.gui.widgets.builders import column, label, tell
@@ -50,6 +52,11 @@ def open_last(window: QWidget, app: AppState) -> None:
 def new_project(window: QWidget, app: AppState) -> None:
     if app.current:
         _start_project(window, app, app.current.project.folder)
+
+
+def new_adjudication(window: QWidget, app: AppState) -> None:
+    if app.current and _secure(window, app.current):  # it may be one of the two
+        _start_adjudication(window, app, app.current.project.folder)
 
 
 def open_path(window: QWidget, app: AppState, path: Path, file: Path | None = None) -> None:
@@ -122,13 +129,18 @@ def _open_whose(window: QWidget, app: AppState, path: Path) -> None:
     files["The shared project, which shows the model's masks"] = default_project_file(folder)
     choices = {QRadioButton(text.replace("&", "&&")): file for text, file in files.items()}
     new = QRadioButton("A new project for another reader…")
+    senior = QRadioButton("A new adjudication of two readers…")
     last = (preferences.last_opened() or (None, None))[1]
     next((b for b, file in choices.items() if file == last), next(iter(choices))).setChecked(True)
     words = label(f"{folder.name} holds more than one reader's work. Whose do you want to open?")
-    if not ask(window, "Whose project?", words, column(*choices, new, spacing=10), accept="Open"):
+    if not ask(
+        window, "Whose project?", words, column(*choices, new, senior, spacing=10), accept="Open"
+    ):
         return
     if new.isChecked():
         _start_project(window, app, folder)
+    elif senior.isChecked():
+        _start_adjudication(window, app, folder)
     else:
         _open(window, app, path, next(file for b, file in choices.items() if b.isChecked()))
 
@@ -147,12 +159,29 @@ def _start_project(window: QWidget, app: AppState, folder: Path) -> None:
     if not (ask(window, "New project", words, name, blind, accept="Start") and name.text().strip()):
         return
     reader = name.text().strip()
-    file = folder / (re.sub(r"[^\w -]", "_", reader) + SUFFIX)
+    file = _new_project_file(folder, reader)
+    _open(window, app, folder, file, reader=reader, blind=blind.isChecked())
+
+
+def _start_adjudication(window: QWidget, app: AppState, folder: Path) -> None:
+    if not (answer := adjudication.ask_graders(window, folder)):
+        return
+    (reader, graders), before = answer, app.current
+    file = _new_project_file(folder, f"adjudication by {reader}")
+    _open(window, app, folder, file, reader=reader, graders=graders)
+    if (state := app.current) and state is not before:
+        adjudication.take_in(window, state)
+        state.session.show(state.selection.order[0])
+        state.set_view(ADJUDICATION)
+
+
+def _new_project_file(folder: Path, title: str) -> Path:
+    file = folder / (re.sub(r"[^\w -]", "_", title) + SUFFIX)
     if file.exists():
         raise VesselError(
             f"{file.name} exists already. Open it from the File menu, or choose another name."
         )
-    _open(window, app, folder, file, reader=reader, blind=blind.isChecked())
+    return file
 
 
 def _recover(window: QWidget, app: AppState, damaged: Path, path: Path) -> None:

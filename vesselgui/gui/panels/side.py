@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from vesselgui.gui.panels.adjudicate import AdjudicatePanel
 from vesselgui.gui.panels.display import DisplayPanel
 from vesselgui.gui.panels.landmarks import LandmarksPanel
 from vesselgui.gui.panels.measurements import EquivalentsPanel, NumbersPanel
@@ -14,7 +15,7 @@ from vesselgui.gui.panels.review import ApproveButton, ReviewPanel
 from vesselgui.gui.panels.threshold import ThresholdPanel
 from vesselgui.gui.panels.vessel import VesselList, VesselPanel
 from vesselgui.gui.state.project_state import ProjectState
-from vesselgui.gui.state.viewer import TABS
+from vesselgui.gui.state.viewer import ADJUDICATE
 from vesselgui.gui.widgets.builders import Actions, column, holding, row, rule, tool_button
 from vesselgui.gui.widgets.choices import Choices
 from vesselgui.gui.widgets.deferred import Deferred
@@ -63,7 +64,16 @@ def measure_page(state: ProjectState, actions: Actions) -> QWidget:
     return holding(whole)
 
 
+def adjudicate_page(state: ProjectState, actions: Actions) -> QWidget:
+    return SidePage(
+        Deferred(partial(AdjudicatePanel, state, actions)),
+        rule(),
+        Deferred(partial(ReviewPanel, state, actions)),
+    )
+
+
 PAGES: dict[str, Callable[[ProjectState, Actions], QWidget]] = {
+    ADJUDICATE: adjudicate_page,
     "review": review_page,
     "measure": measure_page,
 }
@@ -73,8 +83,10 @@ class SidePanel(QWidget):
     def __init__(self, state: ProjectState, actions: Actions) -> None:
         super().__init__()
         self._viewer = state.viewer
-        self.tabs = Choices(TABS, state.viewer.set_tab, "tab")
-        self.pages = {tab: Deferred(partial(PAGES[tab], state, actions)) for tab in TABS}
+        self.tabs = Choices(state.viewer.tabs, state.viewer.set_tab, "tab")
+        self.pages = {
+            tab: Deferred(partial(PAGES[tab], state, actions)) for tab in state.viewer.tabs
+        }
         self.setLayout(column(self.tabs, *self.pages.values(), spacing=0))
         state.viewer.display_changed.connect(self._refresh)
         self._refresh()

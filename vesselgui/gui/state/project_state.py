@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from vesselgui.gui.jobs.prefetcher import Prefetcher
+from vesselgui.gui.state.adjudicating import Adjudicating
 from vesselgui.gui.state.comparison import Comparing
 from vesselgui.gui.state.doubts import DoubtTour
 from vesselgui.gui.state.editing import Editing
@@ -49,6 +50,7 @@ class ProjectState(QObject):
         self.doubt_tour = DoubtTour(session, viewer, self.editing)
         self.vessel_tour = VesselTour(session, viewer, measuring, self.editing)
         self.review = Review(session, self.selection, self.threshold, measuring)
+        self.adjudicating = Adjudicating(session, viewer, self.selection, self.review)
         self.tuning = Tuning(session, self.review)
 
     def start(self, opened: Path) -> None:

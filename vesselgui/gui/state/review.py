@@ -1,5 +1,6 @@
 """Approve, flag or exclude the open image."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from PySide6.QtCore import QObject
@@ -32,6 +33,7 @@ class Review(QObject):
         self._session, self._project = session, session.project
         self._selection, self._threshold, self._measuring = selection, threshold, measuring
         self._waiting: dict[str, WaitingApproval] = {}
+        self.may_approve: Callable[[], bool] = lambda: True  # if not, it tells the reader why
         self._worker = Worker(self._on_prepared)
 
     def approve_and_go_on(self) -> None:
@@ -48,6 +50,8 @@ class Review(QObject):
                 session.messages.set_hint("The photograph has changed on disk. Look at it again.")
                 return
             session.leaving.emit()
+            if not self.may_approve():
+                return
             self._threshold.keep()  # what is approved is what is shown
             self._waiting[image.name] = WaitingApproval(
                 self._measuring.result_of(image), image.annotation, self._measuring.kinds_seen

@@ -22,6 +22,7 @@ class Selection(QObject):
         self.search, self.filter, self.sorting = "", "all", "name"
         self._in_view: list[str] = []
         self._direction = 1
+        self._disagreements: dict[str, int] = {}  # each adjudicated image's place
         session.moved.connect(self._on_moved)
         session.settings_changed.connect(self._ask_for_summaries)
         self._prefetcher.summarised.connect(self._on_summary)
@@ -31,6 +32,8 @@ class Selection(QObject):
         """Doubt is the model's opinion, which a blind project hides."""
         if self._project.rules.blind:
             return {"name": "By name"}
+        if self._disagreements:
+            return {"name": "By name", "disagreement": "By disagreement"}
         return {"name": "By name", "doubt": "By doubt"}
 
     @property
@@ -57,6 +60,11 @@ class Selection(QObject):
     def set_sorting(self, key: str) -> None:
         self.sorting = key
         self._ask_for_summaries()
+
+    def set_disagreements(self, names: list[str]) -> None:
+        """An adjudication's images, the least agreed first."""
+        self._disagreements = {name: place for place, name in enumerate(names)}
+        self.set_sorting("disagreement" if names else "name")
 
     def set_in_view(self, names: list[str]) -> None:
         """The rows on screen get their verdicts first."""
@@ -104,6 +112,8 @@ class Selection(QObject):
         names = [n for n in self._project.names if text in n.casefold() and self._passes(n)]
         if self.sorting == "doubt" and not self.still_to_score:
             names.sort(key=lambda name: -summaries[name].doubt if name in summaries else 0)
+        if self.sorting == "disagreement":
+            names.sort(key=lambda name: self._disagreements.get(name, len(self._disagreements)))
         if names != self.order:
             self.order = names
             self._prefetch()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -18,7 +20,8 @@ from vesselgui.imaging.geometry import RGB, Box, Floats, Levels, Shape
 from vesselgui.imaging.prediction import threshold_level
 from vesselgui.project.records import View
 
-TABS = {"review": "Review", "measure": "Measure"}
+ADJUDICATE = "adjudicate"  # a tab of an adjudicator's project alone
+TABS = {ADJUDICATE: "Adjudicate", "review": "Review", "measure": "Measure"}
 LOOKS = {"colour": "Colour", "red-free": "Red-free", "enhanced": "Enhanced"}
 FILTERS = {"red-free": views.red_free, "enhanced": views.enhanced}
 VIEW_SAVE_MS = 2000
@@ -41,8 +44,17 @@ class Viewer(QObject):
         self.view = Viewport()
         self.fitted = True
         self.keeps_zoom = preferences.keeps_zoom()
-        self.tab, self.look = "review", "colour"
-        self.modes = {"review": "mask", "measure": "kinds"}  # each tab has its own
+        is_adjudication = bool(session.project.settings.graders)
+        self.tabs = {
+            tab: text for tab, text in TABS.items() if is_adjudication or tab != ADJUDICATE
+        }
+        self.tab, self.look = next(iter(self.tabs)), "colour"
+        self.adjudication_layers: Callable[[], list[Layer]] = list
+        self.modes = {
+            ADJUDICATE: "mask",
+            "review": "mask",
+            "measure": "kinds",
+        }  # each tab has its own
         self.opacity = 0.85
         self.overlay_hidden = False
         self.trial_threshold: float | None = None  # shown, but not the image's own
@@ -110,7 +122,7 @@ class Viewer(QObject):
         self.display_changed.emit()
 
     def next_tab(self) -> None:
-        self.set_tab(_after(self.tab, TABS))
+        self.set_tab(next(iter(self.tabs)) if self.tab == "measure" else "measure")
 
     def next_mode(self) -> None:
         self.set_mode(_after(self.mode, MEASURED_MODES if self.tab == "measure" else MODES))
@@ -157,6 +169,8 @@ class Viewer(QObject):
             self.layers = []
         elif self.tab == "measure":
             self.layers = overlays.measured_layers(self.mode, annotation, self.level, self.findings)
+        elif self.tab == ADJUDICATE:
+            self.layers = self.adjudication_layers()
         elif self.reference is not None:
             self.layers = overlays.difference_layers(annotation, self.level, self.reference)
         else:
