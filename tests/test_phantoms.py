@@ -207,6 +207,31 @@ def test_any_mask_at_all_can_be_measured_and_marked(rows, columns, share, seed):
         assert len(marking.indices) == len(marking.values)
 
 
+@pytest.mark.filterwarnings("error")
+@given(SEEDS, st.floats(1, 5), st.floats(10, 600), st.floats(-20, 220), st.floats(-100, 300))
+def test_any_blobs_and_landmarks_give_sound_numbers_or_none(seed, grain, diameter, x, fovea_x):
+    rng = np.random.default_rng(seed)
+    shades = cv2.GaussianBlur(rng.normal(size=(150, 200, 3)), (0, 0), grain)
+    marks = (1 + (shades[..., 2] > 0)).astype(np.uint8)
+    measured = measure(
+        Vessels(shades[..., 0] > 0.7 * shades.std()),
+        np.ones((150, 200), bool),
+        Disc(x, 70, diameter, diameter),
+        marks,
+        photograph=rng.integers(0, rng.choice([1, 256]), (150, 200, 3), np.uint8),
+        fovea=(fovea_x, 80),
+    )
+    numbers = [
+        measured.row().get(column, math.nan) for column in ("crae_px", "avr", "arcade_angle")
+    ]
+    assert all(0 < value < math.inf for value in numbers if not math.isnan(value))
+    assert not measured.row().get("vessel_tortuosity", 1) < 0.999
+    assert all(trunk.width > 0 and np.isfinite(trunk.edges).all() for trunk in measured.trunks)
+    assert measured.notes or not np.isnan(numbers).any()
+    for trunk in measured.trunks[:2]:
+        assert (np.diff(trunk.leaving_out(True, marks).indices) > 0).all()
+
+
 @given(st.floats(30, 150), ANGLES, st.sampled_from([5, 9]))
 def test_a_mark_follows_its_vessel_through_a_crossing(between, degrees, width):
     one, other = (150 * np.exp(1j * np.radians(a)) for a in (degrees, degrees + between))

@@ -12,8 +12,8 @@ from vesselgui.imaging.geometry import RGB, Box, Floats
 
 SAMPLES = 40  # on each side of the centreline
 REACH = 1.6  # of the expected width, on each side
-TROUGH = 0.05, 0.5  # widths from the middle; nearer to it lies the reflex, or the other side
-SMOOTHING = 2.0  # samples
+TROUGH = 0.1, 0.5  # widths from the middle; nearer to it lies the reflex, or the other side
+SMOOTHING = 2.5  # samples
 BACKGROUND = 1.0  # widths from the middle, within which the background is reached
 LEAST_CONTRAST = 0.01
 ROUNDS = 3

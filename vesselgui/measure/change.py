@@ -19,14 +19,14 @@ GROUPS = {"artery": "arteries", "vein": "veins", "vessel": "vessels"}
 NEAR_DISC = 0.7  # diameters from its centre, within which the background is the disc's
 THINNEST = 2  # pixels of the alignment's search, or 0.4% of the field; below it all is blur
 SHORTEST = 3  # widths of a vessel that both photographs must show
-WIDEST_SHARE = 0.6  # of a kind's measured length; thinner vessels show mostly the camera's blur
+WIDEST_SHARE = 0.8  # of a kind's measured length; thinner vessels show mostly the camera's blur
 FEWEST_VESSELS = 4
 MEDIANS_ERROR = 1.86  # the standard error of a median, in median absolute deviations over √n
 TRIMMED = 15  # per cent of the vessels at each extreme, which count as the next one in
 # The noise is a floor, and a multiple of the standard error that the pair's own scatter gives.
 # They were set to hold 95% of the changes between repeat photographs (RIDB, eyes 1–10).
-FLOOR, FACTOR = 0.02, 4.5
-FLOOR_OF_ONE, FACTOR_OF_ONE = 0.08, 3.2
+FLOOR, FACTOR = 0.02, 5.2
+FLOOR_OF_ONE, FACTOR_OF_ONE = 0.08, 3.7
 EDGE_NOISE = 0.25  # in pixels of the alignment's search; it makes thin vessels the least sure
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from vesselgui.anatomy.disc import ZONES
 from vesselgui.imaging.marks import KINDS
 from vesselgui.measure.calibre import PLURALS, RULES
-from vesselgui.measure.regions import QUANTITIES, REGIONS, TOO_NARROW
+from vesselgui.measure.regions import QUANTITIES, REGIONS, has_dimension
 
 UNITS = {"px": "pixels", "dd": "disc diameters", "um": "µm"}
 PER_UNITS = {"px": "per pixel", "dd": "per disc diameter", "um": "per µm"}
@@ -50,8 +50,8 @@ def _summaries(region: str, kind: str) -> list[Column]:
     columns = []
     for name, quantity in QUANTITIES.items():
         meaning = f"{quantity.meaning}: {_subject(kind)} in {where}"
-        if (region, name) == (TOO_NARROW, "fractal_dimension"):
-            meaning = f"Always empty: {where} is too narrow to have a fractal dimension"
+        if name == "fractal_dimension" and not has_dimension(region, bool(kind)):
+            meaning = f"Always empty: too few vessels lie in {where} for a fractal dimension"
         unit = PLAIN_UNITS.get(name, "")
         columns += in_each_unit(prefix(region, kind) + name, quantity.power, meaning, unit)
     return columns

@@ -31,8 +31,12 @@ QUANTITIES = {
     "fractal_dimension": Quantity("Fractal dimension", 0, "Box-counting dimension"),
 }
 REGIONS = {"": "Whole", "zone_b": "Zone B", "zone_c": "Zone C"}
-TOO_NARROW = "zone_b"  # for a fractal dimension: its boxes would count the ring, not the vessels
 Summary = dict[str, float]  # by quantity, in pixels
+
+
+def has_dimension(region: str, of_one_kind: bool) -> bool:
+    """In a ring with few vessels, box counting describes the ring and gives about 1 for any eye."""
+    return not region or (region == "zone_c" and not of_one_kind)
 
 
 def ring(centre: Floats, inner: float, outer: float, shape: tuple[int, ...]) -> tuple[Box, Mask]:
@@ -93,7 +97,7 @@ def summarise(vessels: Vessels, region: Region, point_marks: Levels, kind: int =
         "mean_curvature": weighted_mean(lines.curvatures[clear], steps),
         "branch_points": int(vessels.junctions.branch_points[inside[1:] > 0].sum()),
     }
-    if region.name != TOO_NARROW:
+    if has_dimension(region.name, bool(kind)):
         summary["fractal_dimension"] = fractal_dimension(*lines.pixels[:, chosen])
     return summary
 

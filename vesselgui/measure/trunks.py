@@ -1,4 +1,9 @@
-"""The vessels of zone B, each from one fork to the next, with their widths."""
+"""The vessels of zone B, with their widths.
+
+At a fork a vessel runs on along its main branch, and the other branch is a new vessel. Its median
+width is the trunk's if it forks beyond the middle of the zone, and else the branch's, so the
+vessels on the middle circle have their own widths whichever it is.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +17,6 @@ from vesselgui.anatomy.centrelines import Centrelines, to_edge
 from vesselgui.anatomy.disc import ZONES, Disc
 from vesselgui.anatomy.profiles import find_edges, medians
 from vesselgui.anatomy.reader_widths import ReaderWidth
-from vesselgui.anatomy.segments import TIP
 from vesselgui.anatomy.strands import Strands
 from vesselgui.anatomy.vessels import CROSSING, REJECTED, Vessels
 from vesselgui.imaging.geometry import RGB, Box, Floats, Levels, Mask, as_bytes
@@ -28,25 +32,19 @@ GAP = 0.25  # a vessel is followed across another, or across a break in the mask
 SHORTEST = 0.04  # of vessel that a width is taken from
 
 
-MAJOR_BRANCH = 0.6  # of the widest arm's width; a thinner one hardly narrows its vessel
-
-
 @dataclass(frozen=True, eq=False)
 class Trunk:
     """Places and widths are in photograph pixels."""
 
     kind: Mark
     course: Floats  # points × (x, y)
+    middle: Floats  # the point of it that is nearest to half way through zone B
     edges: Floats  # cross-sections × 2 × (x, y)
     width: float
     radii: tuple[float, float]  # its least and greatest distance from the disc's centre
     rejected: bool
     lines: Centrelines  # of the whole mask
     adjusted: bool = False
-
-    @property
-    def middle(self) -> Floats:
-        return self.course[len(self.course) // 2]
 
     @cached_property
     def segment(self) -> int:
@@ -131,7 +129,7 @@ class _Zone:
         in_zone, distances = self.disc.in_zone("zone_b", points), self.disc.distances(points)
         inner, outer = ZONES["zone_b"]
         near = (distances > inner - BEYOND) & (distances < outer + BEYOND)
-        firsts, lasts = strands.runs(near, _major_forks(part, strands))
+        firsts, lasts = strands.runs(near)
         stretches = np.searchsorted(firsts, np.arange(len(points)), "right") - 1
 
         at = np.flatnonzero(near & strands.clear)
@@ -148,20 +146,19 @@ class _Zone:
 
         radii = distances * diameter
         rejected = part.lines.at_points(self.marks[::step, ::step])[strands.source] & REJECTED > 0
-        for stretch, first, last in _extended(strands, firsts, lasts, widths > 0):
-            if not in_zone[first : last + 1].any():
-                continue
-            # It reaches back to the point before, so that no circle slips between two stretches.
-            reach = radii[first if strands.opens[first] else first - 1 : last + 1]
-            yield Trunk(
-                kind=kind,
-                course=points[first : last + 1],
-                edges=edges[stretches[at] == stretch],
-                width=float(widths[stretch]),
-                radii=(float(reach.min()), float(reach.max())),
-                rejected=bool(rejected[first : last + 1].mean() > 0.5),
-                lines=self.lines,
-            )
+        for stretch in np.flatnonzero(widths > 0).tolist():
+            span = slice(firsts[stretch], lasts[stretch] + 1)
+            if in_zone[span].any():
+                yield Trunk(
+                    kind=kind,
+                    course=points[span],
+                    middle=points[span][np.abs(distances[span] - (inner + outer) / 2).argmin()],
+                    edges=edges[stretches[at] == stretch],
+                    width=float(widths[stretch]),
+                    radii=(float(radii[span].min()), float(radii[span].max())),
+                    rejected=bool(rejected[span].mean() > 0.5),
+                    lines=self.lines,
+                )
 
     def _offsets(
         self, own: Mask, line: Floats, directions: Floats, rough: Floats, stretches: Floats
@@ -173,30 +170,3 @@ class _Zone:
             return np.column_stack(sides)
         origin = complex(*self.box.origin)
         return find_edges(self.photograph, line + origin, directions, rough, stretches)
-
-
-def _major_forks(vessels: Vessels, strands: Strands) -> Mask:
-    """The points at which a strand has just passed a fork that changes its width."""
-    lines, junctions = vessels.lines, vessels.junctions
-    cuts = np.zeros(len(strands.line), bool)
-    segments = lines.segments.of_point[strands.source]
-    for place in np.flatnonzero((segments != np.roll(segments, 1)) & ~strands.opens).tolist():
-        before, after = (set(lines.segments.junctions[s]) for s in segments[place - 1 : place + 1])
-        for junction in (before & after) - {TIP}:
-            widths = [junctions.widths[arm // 2] for arm in junctions.arms[junction]]
-            if junctions.branch_points[junction] and min(widths) > MAJOR_BRANCH * max(widths):
-                cuts[place] = True
-    return cuts
-
-
-def _extended(
-    strands: Strands, firsts: Floats, lasts: Floats, measured: Mask
-) -> Iterator[tuple[int, int, int]]:
-    """Each measured stretch, with its ends once it takes in those that are too short."""
-    opens = (firsts != np.roll(lasts, 1) + 1) | strands.opens[firsts]
-    for run in np.split(np.arange(len(firsts)), np.flatnonzero(opens)[1:]):
-        own = run[measured[run]].tolist()
-        for place, stretch in enumerate(own):
-            first = firsts[stretch if place else run[0]]
-            last = firsts[own[place + 1]] - 1 if place + 1 < len(own) else lasts[run[-1]]
-            yield stretch, int(first), int(last)
