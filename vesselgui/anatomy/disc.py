@@ -14,7 +14,7 @@ from vesselgui.imaging.prediction import OUTSIDE, PROBABILITY_OF_LEVEL, Predicti
 # Inner and outer radius in disc diameters: 0.5–1 and 0.5–2 diameters from the disc's margin.
 ZONES = {"zone_b": (1.0, 1.5), "zone_c": (1.0, 2.5)}
 DIAMETERS = 24, 120  # the plausible range, in the disc model's working pixels
-LEAST_CONFIDENCE = 0.87
+LEAST_CONFIDENCE = 0.75
 LEAST_ROUNDNESS = 0.6
 ENLARGEMENT = 4  # for an outline finer than a working pixel
 

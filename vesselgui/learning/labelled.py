@@ -43,6 +43,12 @@ class LabelledImage:
         return EYE_ENDING.sub("", self.stem)
 
     @property
+    def eye(self) -> str:
+        """L or R, if the name ends in it."""
+        ending = self.stem[len(self.patient) :].lstrip("-_ .").upper()
+        return {"OS": "L", "OD": "R"}.get(ending, ending[:1])
+
+    @property
     def diagnosis(self) -> str:
         ending = DIAGNOSIS_ENDING.search(self.patient)
         return ending[1] if ending else ""

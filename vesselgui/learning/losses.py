@@ -1,5 +1,6 @@
 """The training loss."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -25,6 +26,11 @@ def _centreline_dice(probability: Tensor, target: Tensor, weight: Tensor) -> Ten
 
     Either centreline may lie a pixel beside the other mask. Without that, thin vessels grow wide.
     """
+    # Pooling is many times as fast on the CPU with the batch in the place of the channels.
+    probability, target, weight = (
+        each.transpose(0, 1).contiguous(memory_format=torch.channels_last)
+        for each in (probability, target, weight)
+    )
     truth = (target > 0.5).float()
     found, wanted = _soft_skeleton(probability) * weight, _soft_skeleton(truth) * weight
     precision = ((found * _dilated(truth)).sum() + 1) / (found.sum() + 1)

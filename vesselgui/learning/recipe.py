@@ -111,6 +111,7 @@ class Stage(Section, frozen=True):
     coarse_copies: CoarseCopies = CoarseCopies()
     data: list[Source] = []  # the recipe's own if left out
     first_stage: Stage | None = None
+    faintest_line: Share = 0
     blend: Share = 0  # its weights' share in the result
 
 

@@ -76,6 +76,7 @@ class Run:
             schedule=stage.schedule,
             augmentation=stage.augmentation,
             coarse_copies=stage.coarse_copies,
+            faintest_line=stage.faintest_line,
         )
         first = Run(recipe, self.out / FIRST_STAGE, str(self.trainer.device))
         first.finish(data)
@@ -86,7 +87,9 @@ class Run:
     def _teacher(self, data: Path) -> Model | None:
         device, teacher = str(self.trainer.device), self.recipe.teacher
         if not teacher:
-            named = self.recipe.schedule.teacher
+            named: str | Path = self.recipe.schedule.teacher
+            if named == FIRST_STAGE:
+                named = self.out / FIRST_STAGE / MODEL
             return (
                 Model(read_model_file(named, self.recipe.architecture.task), device)
                 if named

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vesselgui.imaging.geometry import Floats, Mask
+from vesselgui.anatomy.landmarks import Landmarks, landmarks_in
+from vesselgui.imaging.geometry import Box, Floats, Mask
 from vesselgui.imaging.marks import Mark
+from vesselgui.imaging.shapes import placed, polygon
 from vesselgui.imaging.skeleton import thin
 from vesselgui.imaging.working_scale import WorkingImage
 from vesselgui.io.masks import read_binary
@@ -18,6 +20,7 @@ from vesselgui.learning.recipe import Recipe
 LESION, KIND, LANDMARK, SIDE, CUE = 4, 10, 4, 2, 0.3
 SURE_VESSEL = 0.98  # a vessel that the teacher is this sure of may really run through a lesion
 DISC_FOVEA_DISTANCE = 2.5  # in disc diameters
+TEMPORAL_OF_EYE = {"L": 1 + 0.1j, "R": -1 + 0.1j}  # the fovea lies a little below the disc
 
 
 class Targets(NamedTuple):
@@ -117,27 +120,46 @@ def landmark_targets(lesson: Lesson) -> Targets:
     targets = Targets.unknown(working, 4)
     if lesson.mask is not None:
         targets.set(3, lesson.share(lesson.mask), CUE)
+    rows, columns = np.indices(working.inside.shape, np.float32)
+    places = columns + 1j * rows
+
+    def set_fovea(fovea: complex, diameter: float) -> None:
+        targets.set(1, np.exp(-0.5 * (abs(places - fovea) / (0.2 * diameter)) ** 2), LANDMARK)
+
+    def set_side(disc: complex, temporal: complex, diameter: float) -> None:
+        towards = np.cos(np.angle(places - disc) - np.angle(temporal))
+        targets.set(2, 0.5 + 0.5 * towards, SIDE * (abs(places - disc) < 1.5 * diameter))
+
     if image.centres:
-        rows, columns = np.indices(working.inside.shape, np.float32)
         centres = np.array(image.centres) * working.photograph_shape[1] - working.box.origin
         disc, fovea = ((centres + 0.5) * working.pixel_size - 0.5) @ (1, 1j)
         diameter = abs(fovea - disc) / DISC_FOVEA_DISTANCE
-        from_disc, from_fovea = ((columns + 1j * rows - each) / diameter for each in (disc, fovea))
         # A centre says nothing of the disc's edge, so the ring where that may lie is unknown.
-        targets.set(0, abs(from_disc) < 0.5, LANDMARK * (abs(abs(from_disc) - 0.55) > 0.25))
-        targets.set(1, np.exp(-0.5 * (abs(from_fovea) / 0.2) ** 2), LANDMARK)
-        towards = np.cos(np.angle(from_disc) - np.angle(fovea - disc))
-        targets.set(2, 0.5 + 0.5 * towards, SIDE * (abs(from_disc) < 1.5))
+        distances = abs(places - disc) / diameter
+        targets.set(0, distances < 0.5, LANDMARK * (abs(distances - 0.55) > 0.25))
+        set_fovea(fovea, diameter)
+        set_side(disc, fovea - disc, diameter)
+    elif lesson.taught is not None and (found := _taught_landmarks(lesson.taught, working)).disc:
+        # Its findings are drawn anew, or the pupil would learn the teacher's hesitation too.
+        outline = placed(*polygon(found.disc.outline()), Box.whole(places.shape))
+        targets.set(0, cv2.GaussianBlur(outline.astype(np.float32), (0, 0), 0.7), LANDMARK)
+        disc, diameter = complex(*found.disc.centre), found.disc.diameter
+        if found.fovea:
+            set_fovea(complex(*found.fovea), diameter)
+        if image.eye:
+            set_side(disc, TEMPORAL_OF_EYE[image.eye], diameter)
+        elif found.fovea:
+            set_side(disc, complex(*found.fovea) - disc, diameter)
     if image.disc:
         targets.set(0, lesson.share(read_binary(image.disc, working.photograph_shape)), LANDMARK)
-    if lesson.taught is None:
-        return targets
-    odds = (lesson.taught[..., 0] / (1.001 - lesson.taught[..., 0])) ** 3
-    lesson.taught[..., 0] = odds / (1 + odds)  # a pupil would learn the teacher's hesitation too
-    outside = (lesson.taught[..., 0] < 0.5).view(np.uint8)
-    diameter = 2 * np.sqrt(np.count_nonzero(outside == 0) / np.pi)
-    near_disc = cv2.distanceTransform(outside, cv2.DIST_L2, 3) < diameter
-    return lesson.completed(targets, [LANDMARK, LANDMARK, SIDE * near_disc, CUE])
+    return lesson.completed(targets, [0, 1, 0, CUE])
+
+
+def _taught_landmarks(taught: Floats, working: WorkingImage) -> Landmarks:
+    """In working pixels."""
+    box, probabilities = Box.whole(working.inside.shape), taught.clip(1e-4, 1 - 1e-4)
+    frame = WorkingImage(working.pixels, working.inside, box, box.shape)
+    return landmarks_in(np.log(probabilities / (1 - probabilities)), frame)
 
 
 TARGETS: dict[str, Callable[[Lesson], Targets]] = {

@@ -19,7 +19,7 @@ from vesselgui.io.tables import write_table
 from vesselgui.learning.corpus import some_examples
 from vesselgui.learning.preview import preview_sheet
 from vesselgui.learning.recipe import Recipe, Source
-from vesselgui.learning.run import MODEL, TEACHER, Run
+from vesselgui.learning.run import FIRST_STAGE, MODEL, TEACHER, Run
 from vesselgui.workflows import Progress
 from vesselgui.workflows.evaluate import REGIONS, SCORES, Evaluation, evaluate
 from vesselgui.workflows.plots import draw_curves, draw_example
@@ -48,13 +48,7 @@ def plan(
     trials = []
     for variant, varied in {n: recipe.varied(n) for n in recipe.variants}.items() or [("", recipe)]:
         if steps or seconds:
-            schedule = replace(varied.schedule, steps=steps, seconds=seconds)
-            teacher = varied.teacher
-            if teacher:
-                teacher = replace(
-                    teacher, schedule=replace(teacher.schedule, steps=steps, seconds=seconds)
-                )
-            varied = replace(varied, schedule=schedule, first_stage=None, teacher=teacher)
+            varied = _within_budget(varied, steps, seconds)
         if not varied.leave_one_out:
             trials.append(Trial(variant, "", varied))
             continue
@@ -64,6 +58,19 @@ def plan(
             fold = replace(varied, data=[source, *others], test=[source])
             trials.append(Trial(variant, image.name.rpartition(".")[0], fold))
     return trials
+
+
+def _within_budget(recipe: Recipe, steps: int | None, seconds: float | None) -> Recipe:
+    """A first stage is left out unless it is the teacher. A teacher gets the same budget."""
+
+    def cut(stage: Any) -> Any:
+        return stage and replace(
+            stage, schedule=replace(stage.schedule, steps=steps, seconds=seconds)
+        )
+
+    first = recipe.first_stage if recipe.schedule.teacher == FIRST_STAGE else None
+    first = first and replace(cut(first), first_stage=None)
+    return replace(cut(recipe), first_stage=first, teacher=cut(recipe.teacher))
 
 
 def run_experiment(
@@ -93,12 +100,12 @@ def run_experiment(
 
 
 def write_preview(recipe: Recipe, data: Path, out: Path, device: str = "auto") -> Path:
-    """A teacher that has yet to be trained is not waited for: its pupil's sets are left out."""
-    named: str | Path = recipe.schedule.teacher
-    if recipe.teacher and (out / TEACHER / MODEL).exists():
-        named = out / TEACHER / MODEL
-    elif recipe.teacher:
-        recipe = replace(recipe, data=recipe.teacher.data)
+    """A teacher that has yet to be trained is not waited for: the sets that it labels are left out."""
+    named: str | Path = TEACHER if recipe.teacher else recipe.schedule.teacher
+    if named in (TEACHER, FIRST_STAGE):
+        named = trained if (trained := out / named / MODEL).exists() else ""
+        if not named:
+            recipe = replace(recipe, data=[source for source in recipe.data if source.validates])
     teacher = Model(read_model_file(named, recipe.architecture.task), device) if named else None
     write_picture(out / "preview.png", preview_sheet(some_examples(recipe, data, teacher), recipe))
     return out / "preview.png"
