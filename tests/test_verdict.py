@@ -25,6 +25,8 @@ BETTER = Check(
         ({"width_change": -0.042}, True, "mean width by -4.2%"),
         ({"approved": 1}, True, "little evidence"),
         ({"errors_after": 99, "score_after": 0.802}, False, "did not help"),
+        ({"score_after": 0.82}, True, "Dice 0.800 to 0.820"),
+        ({"score_after": 0.82, "images": 1, "approved": 1}, False, "did not help enough"),
         ({"errors_after": 110, "score_after": 0.79}, False, "10% more pixels"),
         ({"errors_before": 0, "score_before": 1, "score_after": 1}, False, "needs no correcting"),
         ({"score_before": 0.1, "score_after": 0.2}, False, "do not follow the vessels"),

@@ -1,10 +1,12 @@
 """Whether a fine-tuned model is better, in plain words."""
 
+import math
+
 from vesselgui.learning.tuning.job import Check, Task
 
-# The share of the way to a perfect score. The held-out tiles come from the photographs that taught
-# the model, which flatters it by about this much.
-SMALLEST_GAIN = 0.03
+# The share of the way to a perfect score, for one photograph. The held-out tiles come from the
+# photographs that taught the model, which flatters it the more, the fewer they are.
+SMALLEST_GAIN = 0.15
 LEAST_SCORE = {"vessels": 0.5, "kinds": 0.7}  # against approved work
 # Corrections alone are the old model's mistakes, which a model that changed wildly would also mend.
 LEAST_AGREEMENT = 0.8
@@ -47,8 +49,11 @@ def _objection(check: Check, task: Task) -> str:
             "It did not help: the new model changed far more than your work can vouch for. "
             "Check the corrections for slips, or approve a few whole images."
         )
-    if check.score_after - check.score_before <= SMALLEST_GAIN * (1 - check.score_before):
+    gain = check.score_after - check.score_before
+    if gain <= 0:
         return "It did not help."
+    if gain < (1 - check.score_before) * SMALLEST_GAIN / math.sqrt(check.images):
+        return "It did not help enough to be sure of it on other photographs."
     return ""
 
 
