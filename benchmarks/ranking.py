@@ -25,7 +25,6 @@ from vesselgui.annotation.edits import ProposedKinds
 from vesselgui.imaging.geometry import resized
 from vesselgui.imaging.marks import KINDS
 from vesselgui.imaging.prediction import OUTSIDE, Prediction
-from vesselgui.io.files import write_picture
 from vesselgui.io.folders import find_photographs
 from vesselgui.io.photographs import read_photograph
 from vesselgui.project.project import Project
@@ -53,7 +52,7 @@ def moved(disc: Disc, analysis: Analysis, rng: np.random.Generator) -> Disc:
 
 
 def of_another_size(disc: Disc, rng: np.random.Generator) -> Disc:
-    factor = rng.uniform(1.3, 2) ** rng.choice([-1, 1])
+    factor = float(rng.uniform(1.3, 2) ** rng.choice([-1, 1]))
     return disc._replace(width=disc.width * factor, height=disc.height * factor)
 
 
@@ -101,7 +100,7 @@ def measure_cohort(folder: Path, most: int) -> list[dict[str, Cells]]:
                 pixels = cv2.resize(
                     pixels, None, fx=1 / times, fy=1 / times, interpolation=cv2.INTER_AREA
                 )
-            write_picture(Path(copies) / f"{path.stem}.png", pixels)
+            cv2.imwrite(str(Path(copies) / f"{path.stem}.bmp"), pixels[..., ::-1])
         with Project(copies, read_only=True) as project:
             return [versions_of(project, name, rng) for name in project.names]
 
