@@ -100,7 +100,10 @@ def test_conditions_and_groups():
     }.items():
         assert np.flatnonzero(condition.passes(table)).tolist() == rows
     groups = table.groups("eye", np.arange(4), most=1)
-    assert {name: rows.tolist() for name, rows in groups.items()} == {"R": [1, 2], "(others)": [0, 3]}
+    assert {name: rows.tolist() for name, rows in groups.items()} == {
+        "R": [1, 2],
+        "(others)": [0, 3],
+    }
 
 
 def test_another_table_is_not_overwritten_by_the_dictionary(tmp_path):
@@ -115,7 +118,10 @@ def test_a_new_scale_gives_the_row_that_measuring_would(tmp_path):
     with Project(tmp_path) as project:
         project.annotation("eye.png").place_disc(Disc(112, 325, 90, 90))
         row = StudyRows(project).measure("eye.png", FileStamp())
-        for changes in ({"micrometres_per_pixel": 1.0}, {"micrometres_per_pixel": None, "assume_disc": True}):
+        for changes in (
+            {"micrometres_per_pixel": 1.0},
+            {"micrometres_per_pixel": None, "assume_disc": True},
+        ):
             project.configure(**changes)
             row = StudyRows(project).brought_up_to_date(row)
             measured = StudyRows(project).measure("eye.png", FileStamp())
@@ -127,8 +133,14 @@ def test_a_new_scale_gives_the_row_that_measuring_would(tmp_path):
 def test_the_signs_tell_a_wrong_disc_and_swapped_kinds():
     y, x = np.indices((500, 500)) - 250
     veins, arteries = np.abs(y) < 6, np.abs(x) < 4
-    photograph = (np.where(veins, 0.6, np.where(arteries, 0.8, 1))[..., None] * (200, 120, 60)).astype(np.uint8)
-    vessels, field, disc = Vessels(veins | arteries), np.ones((500, 500), bool), Disc(250, 250, 100, 100)
+    photograph = (
+        np.where(veins, 0.6, np.where(arteries, 0.8, 1))[..., None] * (200, 120, 60)
+    ).astype(np.uint8)
+    vessels, field, disc = (
+        Vessels(veins | arteries),
+        np.ones((500, 500), bool),
+        Disc(250, 250, 100, 100),
+    )
 
     def measured(disc, first, second):
         return measure(vessels, field, disc, (first * 1 | second * 2).astype(np.uint8))

@@ -83,6 +83,7 @@ def test_rows_are_kept_until_their_photograph_or_work_changes(ui, folder, measur
     name, before = ui.project.names[row], view.study.table["vessel_density"][row]
     press(view, "Return")
     assert (ui.view, ui.session.name) == ("photographs", name)
+    assert ui.selection.order == shown_names(view)
     ui.ready().annotation.apply(block(200, 200, 260, 260))
     open_study(ui)
     assert view.plots.scatter.up.values[row] > before + 0.01

@@ -55,7 +55,7 @@ class Adjudicating(QObject):
 
     def read_images(self) -> None:
         self.images = graded_images(self._session.project)
-        self._selection.set_disagreements(list(self.images))
+        self._selection.follow_order("By Dice", list(self.images))
         self.images_changed.emit()
 
     def claim_of(self, side: Side) -> str:

@@ -22,7 +22,7 @@ class Selection(QObject):
         self.search, self.filter, self.sorting = "", "all", "name"
         self._in_view: list[str] = []
         self._direction = 1
-        self._disagreements: dict[str, int] = {}  # each adjudicated image's place
+        self._offered: dict[str, dict[str, int]] = {}  # by an order's label, each name's place
         session.moved.connect(self._on_moved)
         session.settings_changed.connect(self._ask_for_summaries)
         self._prefetcher.summarised.connect(self._on_summary)
@@ -30,11 +30,8 @@ class Selection(QObject):
     @property
     def sortings(self) -> dict[str, str]:
         """Doubt is the model's opinion, which a blind project hides."""
-        if self._project.rules.blind:
-            return {"name": "By name"}
-        if self._disagreements:
-            return {"name": "By name", "disagreement": "By disagreement"}
-        return {"name": "By name", "doubt": "By doubt"}
+        by_doubt = {} if self._project.rules.blind else {"doubt": "By doubt"}
+        return {"name": "By name"} | by_doubt | {label: label for label in self._offered}
 
     @property
     def still_to_score(self) -> int:
@@ -61,10 +58,10 @@ class Selection(QObject):
         self.sorting = key
         self._ask_for_summaries()
 
-    def set_disagreements(self, names: list[str]) -> None:
-        """An adjudication's images, the least agreed first."""
-        self._disagreements = {name: place for place, name in enumerate(names)}
-        self.set_sorting("disagreement" if names else "name")
+    def follow_order(self, label: str, names: list[str]) -> None:
+        """Take on another view's order. The images that it leaves out come last."""
+        self._offered[label] = {name: place for place, name in enumerate(names)}
+        self.set_sorting(label)
 
     def set_in_view(self, names: list[str]) -> None:
         """The rows on screen get their verdicts first."""
@@ -112,8 +109,8 @@ class Selection(QObject):
         names = [n for n in self._project.names if text in n.casefold() and self._passes(n)]
         if self.sorting == "doubt" and not self.still_to_score:
             names.sort(key=lambda name: -summaries[name].doubt if name in summaries else 0)
-        if self.sorting == "disagreement":
-            names.sort(key=lambda name: self._disagreements.get(name, len(self._disagreements)))
+        if places := self._offered.get(self.sorting):
+            names.sort(key=lambda name: places.get(name, len(places)))
         if names != self.order:
             self.order = names
             self._prefetch()

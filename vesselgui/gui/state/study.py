@@ -144,6 +144,9 @@ class Study(QObject):
 
     def open_current(self) -> None:
         if self.current is not None:
+            self._state.selection.follow_order(
+                "As in Study", self.table["image"][self.shown].tolist()
+            )
             self._state.open_image(self.table.names[self.current])
 
     def _follow_table(self) -> None:

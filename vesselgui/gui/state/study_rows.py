@@ -17,7 +17,7 @@ from vesselgui.workflows.study.rows import StudyRow, StudyRows, folder_doubts
 from vesselgui.workflows.study.table import StudyTable
 
 STUDY = "study"
-GATHER_MS = 400  # new rows are shown in batches
+GATHER_MS = 400  # new rows are shown in batches, and more seldom in a large study
 QUEUED = 2  # so that the thread need not wait for the window between two photographs
 
 
@@ -38,10 +38,12 @@ class StudyFilling(QObject):
         self._doubts: dict[str, str] = {}
         self._corrected: list[int] = []  # rows that are measured first, and even after Cancel
         self._worker = Worker(self._on_done)
-        self._gather = QTimer(self, singleShot=True, interval=GATHER_MS)
+        interval = max(GATHER_MS, len(self._project.names) // 10)
+        self._gather = QTimer(self, singleShot=True, interval=interval)
         self._gather.timeout.connect(self._publish)
         self._worker.want({("read", None): partial(_read_table, self._project, self._source)})
         state.session.changed.connect(self._follow_session)
+        state.session.settings_changed.connect(self.follow_project)
         state.session.shown.connect(self._ask)
         state.view_changed.connect(self._follow_view)
         state.closing.connect(self._close)
@@ -60,7 +62,7 @@ class StudyFilling(QObject):
         return self.is_checked and not (self.waiting or self._gather.isActive())
 
     def set_cancelled(self, cancelled: bool) -> None:
-        self.is_cancelled, self.problem = cancelled, ""
+        self.is_cancelled, self.problem, self._corrected = cancelled, "", []
         self._ask()
         self.progressed.emit()
 
@@ -73,7 +75,7 @@ class StudyFilling(QObject):
         newly_stale = np.flatnonzero(table.is_stale & ~before).tolist()
         self._corrected += [n for n in newly_stale if self._has_same_settings(n)]
         self._source.keep(renewed)
-        if renewed or newly_stale:
+        if _show_reviews(table, self._project) or renewed or newly_stale:
             self._publish()
         self._ask()
 
@@ -140,7 +142,7 @@ class StudyFilling(QObject):
             self.table.put(number, row)
             self._source.keep([row])
             self._check_discs()
-            if number in self._corrected or not self.waiting:
+            if self._corrected == [number] or not self.waiting:
                 self._publish()
             elif not self._gather.isActive():
                 self._gather.start()
@@ -171,7 +173,8 @@ class StudyFilling(QObject):
 
 def _read_table(project: Project, source: StudyRows) -> StudyTable:
     table = StudyTable(project.names, source.kept())
-    if renewed := _bring_up_to_date(table, source):
+    renewed = _bring_up_to_date(table, source)
+    if _show_reviews(table, project) or renewed:
         source.keep(renewed)
         table.rank()
     return table
@@ -188,6 +191,17 @@ def _bring_up_to_date(table: StudyTable, source: StudyRows) -> list[StudyRow]:
             table.put(number, row)
             renewed.append(row)
     return renewed
+
+
+def _show_reviews(table: StudyTable, project: Project) -> bool:
+    """A row shows its state while it waits to be measured. Return whether any has changed."""
+    stale = np.flatnonzero(table.is_stale)
+    records = [project.record(table.names[number]) for number in stale.tolist()]
+    states = [record.state for record in records]
+    flags = ["yes" if record.flagged else "no" for record in records]
+    before = table["state"][stale].tolist(), table["flagged"][stale].tolist()
+    table["state"][stale], table["flagged"][stale] = states, flags
+    return before != (states, flags)
 
 
 def _stamps_of(project: Project) -> dict[str, FileStamp]:

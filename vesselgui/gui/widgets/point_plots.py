@@ -42,11 +42,13 @@ class RowPlot(Plot):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setAccessibleName(name)
         self.across, self.up = NOTHING, NOTHING
+        self._is_zoomed = False  # by the reader; new rows then leave the view as it is
         self.groups: Sequence[Floats] = []
         self.rows: Floats = np.zeros(0, int)  # those that are drawn
         self.selected: Floats = np.zeros(0, int)
 
     def show_rows(self, across: Series, up: Series, groups: Sequence[Floats]) -> None:
+        self._is_zoomed &= (across.title, up.title) == (self.across.title, self.up.title)
         self.across, self.up = across, up
         self.groups = [rows[np.isfinite(across.values[rows] + up.values[rows])] for rows in groups]
         self.rows = np.concatenate([np.zeros(0, int), *self.groups])
@@ -70,6 +72,7 @@ class RowPlot(Plot):
     def add_items(self, pyqtgraph: Any) -> None:
         box = self.item.getViewBox()
         box.disableAutoRange()
+        box.sigRangeChangedManually.connect(self._on_zoom)
         box.rbScaleBox.setPen(pyqtgraph.mkPen(colour("text")))
         box.rbScaleBox.setBrush(QColor(255, 255, 255, 25))
         self._pan, box.mouseDragEvent = box.mouseDragEvent, self._on_drag
@@ -81,6 +84,13 @@ class RowPlot(Plot):
         for side, text in (("bottom", self.across.title), ("left", up)):
             if self.item.getAxis(side).labelText != text:
                 self.item.setLabel(side, text)
+
+    def _fit(self, **ranges: Any) -> None:
+        if not self._is_zoomed:
+            self.item.setRange(**ranges)
+
+    def _on_zoom(self) -> None:
+        self._is_zoomed = True
 
     def _on_drag(self, event: Any, axis: int | None = None) -> None:
         if event.button() != Qt.MouseButton.LeftButton or axis is not None:
@@ -95,6 +105,7 @@ class RowPlot(Plot):
             self.picked.emit(self.rows_in(area.normalized()), bool(event.modifiers() & ADDING))
 
     def _on_click(self, event: Any) -> None:
+        self._is_zoomed &= not event.double()
         super()._on_click(event)
         if event.button() == Qt.MouseButton.LeftButton and not event.double():
             point: QPointF = self.item.getViewBox().mapSceneToView(event.scenePos())
@@ -128,7 +139,7 @@ class Histogram(RowPlot):
             tops = tops + self._fill(bars, rows, tops)
         self.draw_selected()
         self._label_axes("photographs")
-        self.item.setRange(xRange=self.edges[[0, -1]], yRange=(0, max(tops.max(), 1)), padding=0.03)
+        self._fit(xRange=self.edges[[0, -1]], yRange=(0, max(tops.max(), 1)), padding=0.03)
 
     def draw_selected(self) -> None:
         self._fill(self._selected_bars, self.selected, np.zeros(len(self.edges) - 1))
@@ -184,7 +195,7 @@ class Scatter(RowPlot):
             xs, ys = self.across.values[self.rows], self.up.values[self.rows]
             ys = np.append(ys, list(self.levels.values()))
             ranges = {"xRange": (xs.min(), xs.max()), "yRange": (ys.min(), ys.max())}
-            self.item.setRange(**ranges, padding=0.09 if self.levels else 0.05)
+            self._fit(**ranges, padding=0.09 if self.levels else 0.05)
 
     def draw_selected(self) -> None:
         is_crowd = len(self.selected) > CROWD // 10

@@ -17,7 +17,7 @@ LEAST_SPREAD = 0.01  # of the middle; copies of one picture must not make every 
 OUTLYING = 3.5  # Iglewicz and Hoaglin's limit
 ORDINARY = 1.0  # a sign counts by how far it passes this
 WORTH_NAMING = 1.0
-MOST = 8  # from any one sign
+FARTHEST = 5  # and by no more than this, so that a weak sign cannot outweigh a strong one
 MAIN_MEASUREMENTS = [
     *("avr", "temporal_avr", "crae_dd", "crve_dd", "disc_fovea_distance_dd"),
     *("vessel_density", "mean_tortuosity", "fractal_dimension"),
@@ -32,22 +32,22 @@ class Sign(NamedTuple):
 
 
 SIGNS = [
-    Sign("Vessels do not lead to the disc", "disc_misfit", 1.5, +1),
-    Sign("Few vessels near the disc", "zone_b_vessel_density", 0.7, -1),
+    Sign("Vessels do not lead to the disc", "disc_misfit", 2, +1),
+    Sign("Few vessels near the disc", "zone_b_vessel_density", 0.3, -1),
     Sign("Unusual disc size", "disc_share", 1),
     Sign("Unusual distance to the fovea", "disc_fovea_distance_dd", 1),
-    Sign("An artery looks like a vein", "kind_conflict", 2, +1),
+    Sign("An artery looks like a vein", "kind_conflict", 3, +1),
     Sign("Unusual AVR", "avr", 0.7),
     Sign("Unusual temporal AVR", "temporal_avr", 0.7),
-    Sign("Kinds in doubt", "kind_doubt", 0.4, +1),
-    Sign("Vessels in doubt", "doubt_score", 0.3, +1),
+    Sign("Kinds in doubt", "kind_doubt", 0.25, +1),
+    Sign("Vessels in doubt", "doubt_score", 0.2, +1),
     Sign("Unusual vessel density", "vessel_density", 0.3),
     Sign("Unusual tortuosity", "mean_tortuosity", 0.3),
 ]
 Columns = Mapping[str, Floats]
 # What is amiss whatever the other eyes are like, and how much it counts.
 FAULTS: list[tuple[str, float, Callable[[Columns], Floats]]] = [
-    ("Could not be read", MOST, lambda c: c["status"] == "failed"),
+    ("Could not be read", 10, lambda c: c["status"] == "failed"),
     ("Disc in doubt", 5, lambda c: c["disc_doubt"] != ""),
     ("No disc", 2.5, lambda c: (c["disc_source"] == "none") & (c["disc_doubt"] == "")),
     ("Ungradable", 2, lambda c: c["status"] == "ungradable"),
@@ -65,10 +65,10 @@ def rank(columns: Columns) -> dict[str, Floats]:
     for sign in SIGNS:
         score = scores[sign.column]
         excess = (score * sign.direction if sign.direction else np.abs(score)) - ORDINARY
-        parts.append((sign.weight * excess).clip(0, MOST))
+        parts.append(sign.weight * excess.clip(0, FARTHEST))
     by_sign = np.array(parts) * (columns["state"] != "approved")
     need = np.sqrt((by_sign**2).sum(0))
-    need[(columns["status"] == "") | (columns["status"] == "excluded")] = np.nan
+    need[(columns["status"] == "") | (columns["state"] == "excluded")] = np.nan
     reasons = np.array([each[0] for each in [*FAULTS, *SIGNS]], object)[by_sign.argmax(0)]
     reasons[~(need >= WORTH_NAMING)] = ""
     return {"review_need": need, "review_reason": reasons, "outlier": _outliers(scores)}

@@ -104,7 +104,7 @@ READY_FILTERS = {
         "Not reviewed", lambda t: (t["state"] != "approved") & (t["state"] != "excluded")
     ),
     "flagged": ReadyFilter("Flagged", lambda t: t["flagged"] == "yes"),
-    "excluded": ReadyFilter("Excluded", lambda t: t["status"] == "excluded"),
+    "excluded": ReadyFilter("Excluded", lambda t: t["state"] == "excluded"),
     "failed": ReadyFilter("Unreadable", lambda t: t["status"] == "failed"),
 }
 EMPTINESS = ["is empty", "is not empty"]
