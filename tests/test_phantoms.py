@@ -113,6 +113,14 @@ def test_tortuosity_density_of_a_sine_wave(bends, amplitude, width, degrees):
     assert row["tortuosity_density_per_px"] == pytest.approx(exact, rel=0.1)
 
 
+def test_an_artery_that_runs_into_a_vein_is_not_one_winding_vessel():
+    halves = straight(50 + 50j, 300 + 170j), straight(300 + 170j, 550 + 50j)
+    mask = drawn([(half, 7) for half in (*halves, straight(300 + 170j, 300 + 210j))], (250, 600))
+    marks = np.where(np.indices(mask.shape)[1] < 300, 1, 2).astype(np.uint8)
+    assert row_of(mask, marks=marks)["vessel_tortuosity"] == pytest.approx(1, abs=0.005)
+    assert row_of(mask)["vessel_tortuosity"] > 1.08
+
+
 def test_a_single_bend_has_no_tortuosity_density():
     assert row_of(alone(arc(150, 400), 5, 20))["tortuosity_density_per_px"] == 0
 

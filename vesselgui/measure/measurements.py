@@ -253,7 +253,7 @@ def _add_shapes(result: Measurements, point_marks: Levels) -> None:
     if result.known_share < LEAST_KNOWN:
         kinds[:] = Mark.NONE
     for kind, chosen in _points_by_kind(result, point_marks).items():
-        tortuosity, density = shape.whole_vessel_tortuosity(vessels, chosen)
+        tortuosity, density = shape.whole_vessel_tortuosity(vessels, chosen, kinds)
         result.overall[kind, "vessel_tortuosity"] = tortuosity
         result.overall[kind, "tortuosity_density"] = density
         result.overall[kind, "bifurcation_angle"] = shape.bifurcation_angle(vessels, chosen, kinds)

@@ -36,31 +36,35 @@ def segment_tortuosities(lines: Centrelines) -> Floats:
     return runs(lines, np.ones(len(lines.line), bool))[1]
 
 
-def whole_vessel_tortuosity(vessels: Vessels, chosen: Mask) -> tuple[float, float]:
+def whole_vessel_tortuosity(vessels: Vessels, chosen: Mask, kinds: Floats) -> tuple[float, float]:
     """Arc over chord, and Grisan's tortuosity density per pixel, of vessels through junctions.
 
-    `chosen` are points of the centrelines. Each vessel weighs as much as its area.
+    `chosen` are points of the centrelines, and `kinds` the segments'. A vessel ends where its kind
+    changes, and weighs as much as its area.
     """
     lines, strands = vessels.lines, vessels.strands
     line, travelled = strands.line, strands.travelled
     on_run = chosen[strands.source]
-    firsts, lasts = strands.runs(on_run)
+    segments = lines.segments.of_point[strands.source]
+    changes_kind = kinds[segments] != np.roll(kinds[segments], 1)
+    firsts, lasts = strands.runs(on_run, changes_kind)
     arcs, chords = travelled[lasts] - travelled[firsts], np.abs(line[lasts] - line[firsts])
     usable = (arcs >= SHORTEST_VESSEL * lines.smoothing) & (arcs < MOST_TORTUOUS * chords)
     if not usable.any():
         return math.nan, math.nan
-    widths = lines.segment_widths[lines.segments.of_point[strands.source]].cumsum()
+    widths = lines.segment_widths[segments].cumsum()
     areas = (widths[lasts] - widths[firsts])[usable]
 
-    starts, ends = strands.runs(on_run, strands.inflections)
+    starts, ends = strands.runs(on_run, changes_kind | strands.inflections)
     run_of_bend = np.searchsorted(firsts, starts, "right") - 1
     ends = np.minimum(ends + 1, lasts[run_of_bend])
     spans = np.abs(line[ends] - line[starts])
     excess = (travelled[ends] - travelled[starts] - spans) / np.maximum(spans, 1)
     bends, excess = np.bincount(run_of_bend)[usable], np.bincount(run_of_bend, excess)[usable]
     densities = (bends - 1) / bends * excess / arcs[usable]
+    # Averaging chord over arc keeps one vessel that was followed round a loop from ruling the mean.
     return (
-        float(np.average(arcs[usable] / chords[usable], weights=areas)),
+        1 / float(np.average(chords[usable] / arcs[usable], weights=areas)),
         float(np.average(densities, weights=areas)),
     )
 
