@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from importlib.metadata import version
-
 from PySide6.QtWidgets import QWidget
 
+from vesselgui import __version__
 from vesselgui.gui.dialogs.forms import ask
 from vesselgui.gui.widgets.builders import Part, column, label, row, tell
 
@@ -40,7 +39,7 @@ def show_about(parent: QWidget) -> None:
     tell(
         parent,
         "About VesselGUI",
-        f"VesselGUI {version('vesselgui')}, under the MIT licence.\n"
+        f"VesselGUI {__version__}, under the MIT licence.\n"
         "For research, not a medical device.\n\n"
         "The vessel models were trained on CHASE_DB1 (Fraz et al.), HRF (Budai et al.) and FIVES "
         "(Jin et al.), and the disc finder on IDRiD (Porwal et al.), all under CC BY 4.0.",

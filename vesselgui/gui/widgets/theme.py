@@ -4,9 +4,10 @@ from functools import cache
 from importlib.resources import files
 from string import Template
 
-import qtawesome
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
+
+from vesselgui.gui.widgets.glyphs import Glyph
 
 COLOURS = {
     "canvas": "#0b0e12",
@@ -41,10 +42,9 @@ def colour(name: str) -> QColor:
 
 @cache
 def icon(name: str, tint: str = "text") -> QIcon:
-    checked = colour("accent" if tint == "text" else tint)
-    return qtawesome.icon(
-        f"mdi6.{name}", color=colour(tint), color_on=checked, color_disabled=colour("off")
-    )
+    normal = COLOURS.get(tint, tint)
+    checked = COLOURS["accent"] if tint == "text" else normal
+    return QIcon(Glyph(name, normal, checked, COLOURS["off"]))
 
 
 def apply_theme(app: QApplication) -> None:
