@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import click
@@ -10,6 +11,7 @@ from vesselgui.cli import options
 @options.project
 def command(path: Path | None, project_file: Path | None) -> None:
     """Open the window on a folder, a photograph or a project file (the default command)."""
+    gc.disable()  # until torch is imported: collecting among new modules only slows the launch
     from vesselgui.gui.app import run
 
     raise click.exceptions.Exit(run(path, project_file))

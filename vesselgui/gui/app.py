@@ -1,5 +1,6 @@
 """Start the application."""
 
+import gc
 import logging
 import signal
 import sys
@@ -25,6 +26,7 @@ def run(path: Path | None, project_file: Path | None = None) -> int:
     app.setApplicationName("VesselGUI")
     apply_theme(app)
     window = Window()
+    window.app.prefetcher.device_known.connect(lambda name: gc.enable())
     report_errors_in(window)
     close_on_signals(window)
     if path:
