@@ -1,11 +1,11 @@
 """Tools that look at a vessel or give it its kind. They leave the mask as it is."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from vesselgui.anatomy.branches import with_branches
 from vesselgui.annotation.tools import Pointer, Response, Tool
-from vesselgui.imaging.geometry import Floats, Levels
+from vesselgui.imaging.geometry import Floats
 from vesselgui.imaging.marks import Mark
 
 OPPOSITES = {Mark.ARTERY: Mark.VEIN, Mark.VEIN: Mark.ARTERY}
@@ -15,7 +15,7 @@ class VesselTool(Tool):
     measures = needs_vessels = True
 
     def under(self, pointer: Pointer) -> list[int]:
-        """The segments that a click would take, the one under the pointer first."""
+        """The segment under the pointer, if there is one."""
         assert pointer.vessels
         segment = pointer.vessels.lines.segment_near(pointer.point, pointer.snap)
         return [] if segment is None else [segment]
@@ -46,39 +46,58 @@ class Inspect(VesselTool):
         return Response()
 
 
+class Choice(NamedTuple):
+    key: tuple[object, ...]
+    segments: list[int]
+    shown: Mark  # the kind of the one under the pointer
+    lines: list[Floats]
+
+
 class KindTool(VesselTool):
     """A click takes a vessel with its branches. Inverted, it takes the reader's marks back."""
 
     shows_kinds = True
+    _choice: Choice | None = None
 
     def kind_for(self, shown: Mark) -> Mark | None:
         """What a vessel that is shown as this becomes. None leaves it as it is."""
         raise NotImplementedError
 
-    def under(self, pointer: Pointer) -> list[int]:
-        assert pointer.vessels
-        clicked = super().under(pointer)
-        if pointer.alone or not clicked:
-            return clicked
-        return with_branches(pointer.vessels, clicked[0], _shown(pointer), pointer.annotation.disc)
+    def hover(self, pointer: Pointer) -> None:
+        choice = self._choice_at(pointer)
+        self.lines = choice.lines if choice else []
+        if not choice:
+            self.status = ""
 
     def press(self, pointer: Pointer) -> Response:
         assert pointer.vessels
-        vessels, self.lines = pointer.vessels, []
-        if not (chosen := self.under(pointer)):
+        if not (choice := self._choice_at(pointer)):
             return Response()
-        shown = Mark(int(vessels.kinds(_shown(pointer))[chosen[0]]))
-        kind = Mark.NONE if pointer.inverse else self.kind_for(shown)
+        kind = Mark.NONE if pointer.inverse else self.kind_for(choice.shown)
         if kind is None:
             self.status = "This vessel has no kind yet. Mark it with Q or W."
             return Response()
-        change = vessels.marking(chosen, kind, pointer.annotation.marks)
+        self.lines = []
+        change = pointer.vessels.marking(choice.segments, kind, pointer.annotation.marks)
         return Response(edit=lambda annotation: annotation.mark(change))
 
-    def hover(self, pointer: Pointer) -> None:
-        super().hover(pointer)
-        if not self.lines:
-            self.status = ""
+    def _choice_at(self, pointer: Pointer) -> Choice | None:
+        """Kept while the pointer stays on one segment, so that a click takes what is shown."""
+        vessels, annotation = pointer.vessels, pointer.annotation
+        if not (vessels and (segments := self.under(pointer))):
+            return None
+        key = vessels, segments[0], pointer.alone, annotation.history.token
+        if not self._choice or self._choice.key != key:
+            kinds = annotation.marks if pointer.kinds is None else pointer.kinds
+            shown = Mark(int(vessels.kinds(kinds)[segments[0]]))
+            if not pointer.alone:
+                segments = with_branches(vessels, segments[0], kinds, annotation.disc)
+            self._choice = Choice(key, segments, shown, list(map(vessels.lines.course, segments)))
+        return self._choice
+
+    def reset(self) -> None:
+        super().reset()
+        self._choice = None
 
 
 class Flip(KindTool):
@@ -99,7 +118,3 @@ class MarkArtery(KindTool):
 class MarkVein(MarkArtery):
     name = "vein"
     kind = Mark.VEIN
-
-
-def _shown(pointer: Pointer) -> Levels:
-    return pointer.annotation.marks if pointer.kinds is None else pointer.kinds

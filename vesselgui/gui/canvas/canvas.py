@@ -26,10 +26,10 @@ from vesselgui.gui.canvas.measured_figures import figures_of
 from vesselgui.gui.state.editing import Hand
 from vesselgui.gui.state.project_state import ProjectState
 from vesselgui.gui.state.viewport import Circle
-from vesselgui.imaging.geometry import Box
+from vesselgui.imaging.geometry import Box, Floats
 
 SNAP = 8  # logical pixels by which a click may miss
-MOST_AREAS = 8
+MARGIN = 12  # device pixels that a pen may cover beside what it draws
 HIDE_KEY = Qt.Key.Key_H
 Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
 
@@ -42,8 +42,8 @@ class Canvas(ImageView):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.figures = Figures([])
-        self._previews: dict[int, Patch] = {}  # those that are painted, by identity
-        self._lines: list[Box] = []  # around the tool's lines, in the photograph
+        self._shown: dict[int, Patch | Floats] = {}  # the tool's previews and lines, by identity
+        self._path: list[Box] = []  # around its path, in the photograph
         self._ring: list[Box] = []  # around its cursor, on the screen
         self._button = Button.NoButton  # the one that began the gesture
         self._pan_from: QPoint | None = None
@@ -175,20 +175,19 @@ class Canvas(ImageView):
     def _update_marks(self) -> None:
         """Repaint only what has come or gone: Tidy shows hundreds of patches that stay."""
         tool, view = self._editing.tool, self.viewer.view
-        previews = {id(patch): patch for patch in tool.previews} if tool else {}
-        changed = previews.keys() ^ self._previews.keys()
-        boxes = [patch.box for key, patch in (previews | self._previews).items() if key in changed]
-        points = [*tool.path, *tool.lines] if tool else []
-        lines = [Box.around(np.vstack(points))] if points else []
+        parts = [*tool.previews, *tool.lines] if tool else []
+        shown = {id(part): part for part in parts}
+        changed = shown.keys() ^ self._shown.keys()
+        boxes = [_bounds(part) for key, part in (shown | self._shown).items() if key in changed]
+        path = [Box.around(tool.path)] if tool and tool.path else []
+        boxes += path + self._path
+        if len(boxes) > 1:
+            boxes = [reduce(Box.union, boxes)]
         tip = self._tip()
         ring = [Box.around([tip.centre]).grown(int(tip.radius))] if tip else []
-        areas = [view.on_screen(box).grown(10) for box in (*lines, *self._lines)]
-        areas += [view.on_screen(box) for box in boxes] + ring + self._ring
-        if len(areas) > MOST_AREAS:
-            areas = [reduce(Box.union, areas)]
-        for area in areas:
-            self.update_area(area.grown(6))
-        self._previews, self._lines, self._ring = previews, lines, ring
+        for area in [*map(view.on_screen, boxes), *ring, *self._ring]:
+            self.update_area(area.grown(MARGIN))
+        self._shown, self._path, self._ring = shown, path, ring
 
     def _on_screen(self, circle: Circle) -> Circle:
         view = self.viewer.view
@@ -224,3 +223,7 @@ class Canvas(ImageView):
         elif tool and tool.path:
             path = [*tool.path, tool.path[0]] if tool.loop else tool.path
             draw_lines(painter, view, [Line(np.array(path))], ratio)
+
+
+def _bounds(part: Patch | Floats) -> Box:
+    return part.box if isinstance(part, Patch) else Box.around(part)

@@ -5,6 +5,7 @@ would lose thin vessels, and taking the maximum would fatten them.
 """
 
 from collections.abc import Callable
+from functools import partial, reduce
 
 import cv2
 import numpy as np
@@ -13,8 +14,7 @@ from PySide6.QtGui import QImage, QPainter
 from vesselgui.annotation.edits import Correction, Patch
 from vesselgui.gui.state.overlays import Colour, Layer, colour_table
 from vesselgui.gui.state.viewport import Viewport
-from vesselgui.imaging.geometry import RGB, Box, Levels, as_bytes, halved
-from vesselgui.imaging.shapes import placed
+from vesselgui.imaging.geometry import RGB, Box, Levels, halved
 
 PREVIEW_COLOURS: dict[Correction, tuple[Colour, float]] = {
     Correction.VESSEL: ((255, 255, 255), 0.8),
@@ -58,7 +58,8 @@ class Scene:
             if layer.outline:
                 grown = cv2.dilate(values, np.ones((2 * reach + 1,) * 2, np.uint8))
                 values = cv2.subtract(grown, values)[reach:-reach, reach:-reach]
-            _draw_values(painter, area, values, colour_table(layer.colour, self.opacity))
+            if cv2.hasNonZero(values):
+                _draw_values(painter, area, values, colour_table(layer.colour, self.opacity))
 
     def _halvings(self, view: Viewport) -> int:
         return min(view.halvings, len(self._sizes) - 1)
@@ -90,23 +91,44 @@ class Scene:
     def draw_previews(
         self, painter: QPainter, view: Viewport, area: Box, patches: list[Patch]
     ) -> None:
-        if patches:
-            shown = view.in_photograph(area).grown(2 << view.halvings)
-            for patch in patches:
-                if not patch.box.overlap(shown).is_empty:
-                    self._draw_preview(painter, view, area, patch)
+        """Those of one colour are drawn together, as Tidy has hundreds."""
+        if not patches:
+            return
+        shown = view.in_photograph(area).grown(2 << view.halvings)
+        for correction, look in PREVIEW_COLOURS.items():
+            own = [p for p in patches if p.correction == correction and _meet(p.box, shown)]
+            if own:
+                box = reduce(Box.union, (patch.box for patch in own)).overlap(shown)
+                self._draw_patches(painter, view, area, box, own, colour_table(*look))
 
-    def _draw_preview(self, painter: QPainter, view: Viewport, area: Box, patch: Patch) -> None:
+    def _draw_patches(
+        self,
+        painter: QPainter,
+        view: Viewport,
+        area: Box,
+        box: Box,
+        patches: list[Patch],
+        table: list[int],
+    ) -> None:
         halvings = self._halvings(view)
-        blocks = _in_blocks(patch.box, halvings).grown(1)
-        area = area.overlap(view.on_screen(patch.box).grown(2))
+        blocks = _in_blocks(box, halvings).grown(1)
+        area = area.overlap(view.on_screen(box).grown(2))
         if not area.is_empty:
-            reduced = _reduce(
-                lambda box: as_bytes(placed(patch.box, patch.mask, box)), blocks, halvings
-            )
+            reduced = _reduce(partial(_pasted, patches), blocks, halvings)
             moved = view.panned(*(blocks.origin * view.zoom * 2**halvings).tolist())
-            values = _warp(reduced, moved, area, halvings, crisp=True)
-            _draw_values(painter, area, values, colour_table(*PREVIEW_COLOURS[patch.correction]))
+            _draw_values(painter, area, _warp(reduced, moved, area, halvings, crisp=True), table)
+
+
+def _meet(one: Box, other: Box) -> bool:
+    return not one.overlap(other).is_empty
+
+
+def _pasted(patches: list[Patch], box: Box) -> Levels:
+    picture = np.zeros(box.shape, np.uint8)
+    for patch in patches:
+        part = patch.box.overlap(box)
+        picture[part.within(box).slices][patch.mask[part.within(patch.box).slices]] = 255
+    return picture
 
 
 def _in_blocks(box: Box, halvings: int) -> Box:

@@ -84,7 +84,9 @@ class ReviewPanel(QWidget):
     def _details(self) -> str:
         if not (result := self._session.result):
             return ""
-        patient, scale = result.patient or result.header_patient, result.scale.micrometres_per_pixel
+        patient, scale = result.patient or result.header_patient, None
+        if result.scales.user or result.scales.dicom or result.scales.assume_disc:
+            scale = result.scale.micrometres_per_pixel
         parts = [
             patient and f"Patient {patient}",
             EYES.get(result.eye),

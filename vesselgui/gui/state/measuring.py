@@ -24,6 +24,7 @@ from vesselgui.project.result import ImageResult
 from vesselgui.workflows.measured_image import measure_result
 
 SETTLE_MS = 100  # after a change of the mask, as another often follows
+FRAME_MS = 16  # after any other change, which is painted first
 TORTUOSITY_EDGES = [1.02, 1.05, 1.1, 1.2]
 WIDTH_EDGES = np.array([0.6, 0.9, 1.3, 1.9])  # of the image's mean width
 SHADE = 170  # of 255, over what is not measured
@@ -137,7 +138,7 @@ class Measuring(QObject):
             self._timer.start(0)
             self.changed.emit()
         elif image and self._inputs() != self._asked:
-            self._timer.start(SETTLE_MS if self._mask_has_changed(image) else 0)
+            self._timer.start(SETTLE_MS if self._mask_has_changed(image) else FRAME_MS)
             self.changed.emit()
         elif self.is_active and self._session.problem:
             self.changed.emit()
