@@ -63,11 +63,12 @@ def test_what_is_painted_in_parts_is_what_a_full_repaint_shows(known):
     assert [text for text, _ in known.pane.legend.entries] == ["Model", "Added", "Removed"]
 
 
-def test_trace_previews_between_two_points_and_adds(known):
+def test_trace_previews_along_a_rough_stroke_and_adds(known):
     before = known.annotation.mask
     known.key("T")
     known.press(WAVE[0])
-    QTest.mouseMove(known.canvas, known.at(WAVE[-1]))
+    for point in [*WAVE[::25], WAVE[-1]]:
+        QTest.mouseMove(known.canvas, known.at(point))
     assert known.editing.tool.previews[0].mask.sum() > 280
     assert (known.annotation.mask == before).all()
     QTest.mouseRelease(known.canvas, LEFT, pos=known.at(WAVE[-1]))

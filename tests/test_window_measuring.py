@@ -221,3 +221,19 @@ def test_a_lasso_takes_a_part_out_of_the_field_shades_it_and_brings_it_back(whee
     assert changed[inside.y(), inside.x()] and not changed[outside.y(), outside.x()]
     wheel.stroke(*half, button=RIGHT)
     assert wheel.measured().row()["total_length_px"] == pytest.approx(before, rel=0.01)
+
+
+def test_the_models_kinds_appear_and_one_click_flips_a_vessel_with_its_branches(ui, tmp_path):
+    save(tmp_path / "eyes/a.png", retina())
+    ui.open(tmp_path / "eyes").key("Z")
+    trunk = ui.measured().used[0]
+    shown, mask = ui.viewer.findings.kinds, ui.annotation.mask
+    proposed = shown.copy()
+    assert not ui.annotation.marks.any() and (proposed[mask] > 0).mean() > 0.9
+    ui.stroke(trunk.middle)
+    flipped = mask & (shown != proposed)
+    assert flipped.sum() > 3 * trunk.width * np.hypot(*np.diff(trunk.course, axis=0).T).sum()
+    assert (proposed[flipped] == trunk.kind).mean() > 0.9
+    ui.key("Ctrl+Z")
+    assert (shown == proposed).all()
+    assert ui.approve().project.approvals("a.png")[0].kinds_seen

@@ -1,7 +1,7 @@
 """A vessel with all that branches from it, for changing their kind together."""
 
 from vesselgui.anatomy.disc import Disc
-from vesselgui.anatomy.following import NEAR_DISC
+from vesselgui.anatomy.following import NEAR_DISC, Follower
 from vesselgui.anatomy.vessels import Vessels
 from vesselgui.imaging.geometry import Levels
 
@@ -10,16 +10,16 @@ MOST_INWARD = 0.15  # disc diameters
 
 
 def with_branches(vessels: Vessels, segment: int, kinds: Levels, disc: Disc | None) -> list[int]:
-    """The given segment comes first. `kinds` is a layer of marks, as they are shown.
+    """The given segment comes first. `kinds` has each segment's mark, as it is shown.
 
     By its shape alone a vessel is followed only as far as that is unambiguous. Where the kinds are
     known they keep its neighbours apart, so all that lies downstream can be taken too.
     """
-    found = dict.fromkeys([segment, *vessels.follow(segment, kinds, disc)])
-    kind_of = vessels.kinds(kinds).tolist()
+    lines, junctions, kind_of = vessels.lines, vessels.junctions, kinds.tolist()
+    allowed = (kinds == 0) | (kinds == kinds[segment])
+    found = dict.fromkeys([segment, *Follower(lines, junctions, disc).follow(segment, allowed)])
     if not (disc and kind_of[segment]):
         return list(found)
-    lines, junctions = vessels.lines, vessels.junctions
     distances = disc.distances(lines.points[lines.segments.ends.ravel()]).tolist()
     waiting = list(found)
     while waiting:

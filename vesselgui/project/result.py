@@ -167,6 +167,17 @@ class ImageResult:
         return shown_kinds(self._kind_proposal.layer, settled) if self._kind_proposal else settled
 
     @property
+    def kinds_under_marks(self) -> Levels | None:
+        """What would show if the reader took every mark back."""
+        if self._signed and self._signed.kinds is not None:
+            return self._signed.kinds & KIND_BITS
+        proposed = self._kind_proposal.layer if self._kind_proposal else None
+        if imported := self._imported_kinds:
+            layer = with_imported_kinds(np.zeros_like(self.marks), imported)
+            return layer if proposed is None else shown_kinds(proposed, layer)
+        return proposed
+
+    @property
     def kinds_in_mask(self) -> Levels:
         """`kinds` reach a little beyond their vessels, and have the reader's other bits too."""
         return (self.kinds & KIND_BITS) * self.mask

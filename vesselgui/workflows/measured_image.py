@@ -98,6 +98,15 @@ def measure_result(
     )
     if result.provenance.starting_point == "model":
         facts["doubt_score"] = doubt_score(result.base.prediction, result.threshold)
+    return MeasuredImage(result, measurements_of(result, options), facts)
+
+
+def measurements_of(
+    result: ImageResult,
+    options: MeasureOptions = MeasureOptions(),  # noqa: B008
+) -> Measurements:
+    """The numbers alone, which is all that the window shows."""
+    analysis = result.analysis
     with naming(analysis.path):
         measured = measure(
             result.vessels,
@@ -113,7 +122,7 @@ def measure_result(
         )
     if result.disc_doubt:
         measured.reasons[measured.reasons.index(NO_DISC)] = result.disc_doubt
-    return MeasuredImage(result, measured, facts)
+    return measured
 
 
 def row_of(

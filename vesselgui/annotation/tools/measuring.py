@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from vesselgui.anatomy.branches import with_branches
 from vesselgui.annotation.tools import Pointer, Response, Tool
-from vesselgui.imaging.geometry import Floats
+from vesselgui.imaging.geometry import Floats, Levels
 from vesselgui.imaging.marks import Mark
 
 OPPOSITES = {Mark.ARTERY: Mark.VEIN, Mark.VEIN: Mark.ARTERY}
@@ -58,6 +58,7 @@ class KindTool(VesselTool):
 
     shows_kinds = True
     _choice: Choice | None = None
+    _kinds: tuple[object, Levels] | None = None  # each segment's, and what they hold for
 
     def kind_for(self, shown: Mark) -> Mark | None:
         """What a vessel that is shown as this becomes. None leaves it as it is."""
@@ -86,10 +87,13 @@ class KindTool(VesselTool):
         vessels, annotation = pointer.vessels, pointer.annotation
         if not (vessels and (segments := self.under(pointer))):
             return None
-        key = vessels, segments[0], pointer.alone, annotation.history.token
+        version = vessels, annotation.history.token, pointer.kinds is None
+        if not self._kinds or self._kinds[0] != version:
+            layer = annotation.marks if pointer.kinds is None else pointer.kinds
+            self._kinds = version, vessels.kinds(layer)
+        key, kinds = (version, segments[0], pointer.alone), self._kinds[1]
         if not self._choice or self._choice.key != key:
-            kinds = annotation.marks if pointer.kinds is None else pointer.kinds
-            shown = Mark(int(vessels.kinds(kinds)[segments[0]]))
+            shown = Mark(int(kinds[segments[0]]))
             if not pointer.alone:
                 segments = with_branches(vessels, segments[0], kinds, annotation.disc)
             self._choice = Choice(key, segments, shown, list(map(vessels.lines.course, segments)))
@@ -97,7 +101,7 @@ class KindTool(VesselTool):
 
     def reset(self) -> None:
         super().reset()
-        self._choice = None
+        self._choice = self._kinds = None
 
 
 class Flip(KindTool):

@@ -175,12 +175,14 @@ class Canvas(ImageView):
     def _update_marks(self) -> None:
         """Repaint only what has come or gone: Tidy shows hundreds of patches that stay."""
         tool, view = self._editing.tool, self.viewer.view
-        parts = [*tool.previews, *tool.lines] if tool else []
+        parts: list[Patch | Floats] = [*tool.previews, *tool.lines] if tool else []
         shown = {id(part): part for part in parts}
         changed = shown.keys() ^ self._shown.keys()
-        boxes = [_bounds(part) for key, part in (shown | self._shown).items() if key in changed]
+        different = [part for key, part in (shown | self._shown).items() if key in changed]
         path = [Box.around(tool.path)] if tool and tool.path else []
-        boxes += path + self._path
+        boxes = [part.box for part in different if isinstance(part, Patch)] + path + self._path
+        if lines := [part for part in different if not isinstance(part, Patch)]:
+            boxes.append(Box.around(np.vstack(lines)))
         if len(boxes) > 1:
             boxes = [reduce(Box.union, boxes)]
         tip = self._tip()
@@ -205,13 +207,13 @@ class Canvas(ImageView):
             self.scene.draw(painter, view, area, overlay=False)
             painter.setClipping(False)
 
-    def draw_marks(self, painter: QPainter) -> None:
+    def draw_marks(self, painter: QPainter, area: Box) -> None:
         state, view, ratio = self._state, self.viewer.view, self.devicePixelRatioF()
         tool, spotlight = self._editing.tool, state.vessel_tour.spotlight
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if not self.viewer.overlay_hidden:
             spotlight = spotlight or state.doubt_tour.spotlight
-            self.figures.draw(painter, view, ratio)
+            self.figures.draw(painter, view, area, ratio)
             pointed = [Line(points, "accent", 2) for points in (tool.lines if tool else [])]
             draw_lines(painter, view, pointed, ratio)
         if spotlight:
@@ -223,7 +225,3 @@ class Canvas(ImageView):
         elif tool and tool.path:
             path = [*tool.path, tool.path[0]] if tool.loop else tool.path
             draw_lines(painter, view, [Line(np.array(path))], ratio)
-
-
-def _bounds(part: Patch | Floats) -> Box:
-    return part.box if isinstance(part, Patch) else Box.around(part)

@@ -8,9 +8,10 @@ from PySide6.QtGui import QPainter, QPen, QPolygonF
 
 from vesselgui.gui.state.viewport import Circle, Viewport
 from vesselgui.gui.widgets.theme import colour
-from vesselgui.imaging.geometry import Floats
+from vesselgui.imaging.geometry import Box, Floats
 
 SPACING = 4  # device pixels between the points that are drawn
+LABEL_REACH = 20
 SHADOW = "#90000000"
 
 
@@ -31,13 +32,17 @@ class Figures:
         self._zoom = 0.0
         self._polygons: list[QPolygonF] = []
 
-    def draw(self, painter: QPainter, view: Viewport, ratio: float) -> None:
+    def draw(self, painter: QPainter, view: Viewport, area: Box, ratio: float) -> None:
         if view.zoom != self._zoom:
             self._zoom = view.zoom
             self._polygons = [_polygon(Viewport(view.zoom), line.points) for line in self.lines]
+        area = area.grown(round(LABEL_REACH * ratio))
+        rows, columns = area.shape
+        wanted = QRectF(area.left - view.left, area.top - view.top, columns, rows)
         painter.translate(view.left, view.top)
         for line, polygon in zip(self.lines, self._polygons, strict=True):
-            _draw_line(painter, line, polygon, ratio)
+            if wanted.intersects(polygon.boundingRect().adjusted(0, 0, 1, 1)):
+                _draw_line(painter, line, polygon, ratio)
         painter.translate(-view.left, -view.top)
 
 

@@ -103,17 +103,20 @@ class ImageView(QWidget):
             painter.scale(1 / ratio, 1 / ratio)
             rects = list(region) if region.rectCount() <= 4 else [event.rect()]  # type: ignore[call-overload]
             for rect in rects:
-                area = Box(
-                    left=math.floor(rect.left() * ratio),
-                    top=math.floor(rect.top() * ratio),
-                    right=math.ceil((rect.right() + 1) * ratio),
-                    bottom=math.ceil((rect.bottom() + 1) * ratio),
-                )
-                self.draw_scene(painter, area)
-            self.draw_marks(painter)
+                self.draw_scene(painter, _in_device_pixels(rect, ratio))
+            self.draw_marks(painter, _in_device_pixels(event.rect(), ratio))
 
     def draw_scene(self, painter: QPainter, area: Box) -> None:
         self.scene.draw(painter, self.viewer.view, area, not self.viewer.overlay_hidden)
 
-    def draw_marks(self, painter: QPainter) -> None:
+    def draw_marks(self, painter: QPainter, area: Box) -> None:
         """Draw over the scene, in device pixels."""
+
+
+def _in_device_pixels(rect: QRect, ratio: float) -> Box:
+    return Box(
+        left=math.floor(rect.left() * ratio),
+        top=math.floor(rect.top() * ratio),
+        right=math.ceil((rect.right() + 1) * ratio),
+        bottom=math.ceil((rect.bottom() + 1) * ratio),
+    )

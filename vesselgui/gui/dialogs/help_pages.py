@@ -16,7 +16,11 @@ HELD = [
     ("Apply a preview", "Enter"),
     ("End a trace or a preview", "Esc"),
 ]
-COLUMNS = [["Edit", "Model"], ["Review", "View", "Pointer"], ["Measure", "File", "Help"]]
+COLUMNS = [
+    ["Edit", "Model", "Help"],
+    ["Review", "View", "Pointer"],
+    ["Measure", "Adjudicate", "File"],
+]
 
 
 def show_shortcuts(parent: QWidget, menus: dict[str, list[tuple[str, str]]]) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from vesselgui.annotation.annotation import Annotation
 from vesselgui.annotation.tools import Pointer, Response, Tool
 from vesselgui.annotation.tools.measuring import Inspect
 from vesselgui.gui.state.inspection import Inspection
@@ -167,18 +168,18 @@ class Editing(QObject):
         self._report()
 
     def undo(self) -> None:
-        self.end_gesture()
-        if annotation := self._session.annotation_to_edit():
-            annotation.undo()
-            self._renew_preview()
-            self.move(self.hand)
+        self._step_history(Annotation.undo)
 
     def redo(self) -> None:
+        self._step_history(Annotation.redo)
+
+    def _step_history(self, step: Callable[[Annotation], object]) -> None:
         self.end_gesture()
         if annotation := self._session.annotation_to_edit():
-            annotation.redo()
-            self._renew_preview()
-            self.move(self.hand)
+            step(annotation)
+            if self.tool and not self.tool.cursor_diameter:  # a brush would hide what has changed
+                self._renew_preview()
+                self.move(self.hand)
 
     def _renew_preview(self) -> None:
         """Enter must do what is shown, also after a zoom."""

@@ -21,7 +21,7 @@ from vesselgui.measure.measurements import Measurements
 from vesselgui.measure.shape import segment_tortuosities
 from vesselgui.measure.trunks import Trunk
 from vesselgui.project.result import ImageResult
-from vesselgui.workflows.measured_image import measure_result
+from vesselgui.workflows.measured_image import measurements_of
 
 SETTLE_MS = 100  # after a change of the mask, as another often follows
 FRAME_MS = 16  # after any other change, which is painted first
@@ -138,8 +138,10 @@ class Measuring(QObject):
             self._timer.start(0)
             self.changed.emit()
         elif image and self._inputs() != self._asked:
+            was_waiting = self._timer.isActive()
             self._timer.start(SETTLE_MS if self._mask_has_changed(image) else FRAME_MS)
-            self.changed.emit()
+            if not was_waiting:
+                self.changed.emit()
         elif self.is_active and self._session.problem:
             self.changed.emit()
 
@@ -173,7 +175,7 @@ class Measuring(QObject):
 
 
 def _survey(result: ImageResult, last: Survey | None) -> Survey:
-    measured = measure_result(result).measured if result.is_gradable else None
+    measured = measurements_of(result) if result.is_gradable else None
     _ = result.vessels.territory, result.eye  # so that the window's thread need not work them out
     before = last.measured if last else None
     if last and measured and before and _same_vessels(measured, before):
@@ -185,7 +187,12 @@ def _survey(result: ImageResult, last: Survey | None) -> Survey:
     else:
         hidden = _hidden(result)
     doubtful = measured.to_check(result.kind_doubts) if measured else []
-    findings = Findings(result.kinds & CROSSING, bands, hidden)
+    findings = Findings(
+        kinds=result.kinds & CROSSING,
+        under_marks=result.kinds_under_marks,
+        bands=bands,
+        hidden=hidden,
+    )
     return Survey(result, measured, findings, doubtful, result.visible_share, result.disc_doubt)
 
 

@@ -47,6 +47,7 @@ class Findings(NamedTuple):
 
     kinds: Levels | None = None  # as shown, in the bits of the marks
     bands: dict[str, Bands] = {}  # noqa: RUF012 (never changed) by mode
+    under_marks: Levels | None = None  # the kinds wherever the reader has marked none
     hidden: Levels | None = None  # the shade over the part of the field that is not measured
 
 

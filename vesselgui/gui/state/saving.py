@@ -23,7 +23,7 @@ class Saving(QObject):
         self._store.on_status = self._reported.emit
         self._reported.connect(self._refresh)
         session.changed.connect(self._refresh)
-        session.edited.connect(self._refresh)
+        session.edited.connect(self._show_status)
         if self._store.refusal:
             self._messages.notify("read-only", self._store.refusal, "new project")
         if session.project.left_out:
@@ -45,6 +45,10 @@ class Saving(QObject):
         self._reported.disconnect(self._refresh)
 
     def _refresh(self) -> None:
+        self._show_status()
+        self._tell_of_replaced_photographs()
+
+    def _show_status(self) -> None:
         store = self._store
         self.changed.emit()
         if store.problem != self._told_problem:
@@ -56,7 +60,6 @@ class Saving(QObject):
                 self._messages.dismiss("disk")
         while store.notices:
             self._messages.notify("project file", store.notices.pop(0))
-        self._tell_of_replaced_photographs()
 
     def _tell_of_replaced_photographs(self) -> None:
         names = sorted(set(self._session.project.replaced()) - self._told_replaced)

@@ -101,7 +101,7 @@ class VesselTour(QObject):
         ):
             return  # no vessel is pointed out yet, so the key says nothing about one
         vessels, shown = self.stop.measured.vessels, self._viewer.findings.kinds
-        kinds = annotation.marks if shown is None else shown
+        kinds = vessels.kinds(annotation.marks if shown is None else shown)
         chosen = with_branches(vessels, self.stop.trunk.segment, kinds, annotation.disc)
         head = annotation.history.head
         annotation.mark(vessels.marking(chosen, kind, annotation.marks))

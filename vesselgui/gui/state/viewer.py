@@ -260,7 +260,9 @@ class Viewer(QObject):
 
     def _on_pixels(self, box: Box) -> None:
         if self.image and (kinds := self.findings.kinds) is not None and not box.is_empty:
-            # The reader's marks win, and show before the kinds are worked out again.
+            # A mark, and its undo, show before anything is measured again.
+            under = self.findings.under_marks
+            kinds[box.slices] = 0 if under is None else under[box.slices]
             marks = self.image.annotation.marks[box.slices] & CROSSING
             cv2.copyTo(marks, marks, kinds[box.slices])
         if box.shape == self._shape:

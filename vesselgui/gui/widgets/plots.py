@@ -146,9 +146,9 @@ class LinePlot(Plot):
         lines = 2.2 if self._labels[0] else 1.2
         self.item.getAxis("bottom").setHeight(round(lines * self.fontMetrics().height()))
         if len(self.values) > 1:
-            lowest = 0 if self._from_zero else self.values.min()
-            self.item.setXRange(0, self.along.max(), padding=0.02)
-            self.item.setYRange(lowest, self.values.max(), padding=0.08)
+            lowest = 0 if self._from_zero else float(self.values.min())
+            self.item.setXRange(0, float(self.along.max()), padding=0.02)
+            self.item.setYRange(lowest, float(self.values.max()), padding=0.08)
 
     def describe(self, x: float, y: float) -> str:
         if not len(self.values):
