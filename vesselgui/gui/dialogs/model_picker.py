@@ -69,7 +69,9 @@ def show_models(window: QWidget, state: ProjectState) -> None:
         line.setStretch(0, 1)
         rows += [line, rule()]
     mark_current()
-    listing.setWidget(holding(column(*rows, None, spacing=10)))
+    content = column(*rows, None, spacing=10)
+    content.setContentsMargins(0, 0, 8, 0)
+    listing.setWidget(holding(content))
     listing.setMinimumSize(_fitting(listing, 620, 380))
     note = "Images that you have edited or approved keep their masks."
     note = LOCKED if project.rules.locked else note

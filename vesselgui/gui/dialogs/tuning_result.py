@@ -14,7 +14,7 @@ from vesselgui.workflows.finetune import Outcome
 
 TASKS = {"vessels": "Vessels", "kinds": "Arteries and veins"}
 SIDE, SWATCH = 360, 12
-NO_PICTURES = "The new model and the old one differ too little to show."
+NO_PICTURES = "There are no held-out places to show."
 
 
 class OutcomePages(QWidget):

@@ -49,4 +49,4 @@ class LandmarksPanel(QWidget):
         self.fovea.setText("No fovea" if result.fovea is None else f"Fovea {origin}")
         source = SOURCES.get(result.eye_source, "as given")
         self.eye.setText(f"{EYES[result.eye]}, {source}" if result.eye else "Left or right eye?")
-        self.field.setText(f"{self._measuring.visible_share:.0%} of the field is measured")
+        self.field.setText(f"{self._measuring.visible_share:.0%} of the field can be seen")

@@ -15,7 +15,11 @@ from vesselgui.gui.widgets.builders import (
     yielding,
 )
 
-ORDINARY_KINDS = "colour", "grey"
+UNUSUAL_KINDS = {
+    "angiogram": "an angiogram",
+    "crop": "a crop",
+    "ultra-widefield": "an ultra-widefield picture",
+}
 WITHOUT_FIELD = "crop", "ultra-widefield"
 
 
@@ -28,7 +32,7 @@ class QualityPanel(QWidget):
         self.field_size = link_to("Give its field size…", actions["field size"])
         heading = row(label("QUALITY", "heading"), self.verdict, spacing=10)
         heading.setStretch(1, 1)
-        self.setLayout(column(heading, self.reason, self.field_size, spacing=4))
+        self.setLayout(column(heading, self.reason, row(self.field_size, None), spacing=4))
         state.session.changed.connect(self._refresh)
         self._refresh()
 
@@ -43,9 +47,10 @@ class QualityPanel(QWidget):
         sentences = []
         if verdict and verdict.reason:
             sentences.append(f"{verdict.reason[0].upper()}{verdict.reason[1:].rstrip('.')}.")
-        if verdict and verdict.picture_kind not in (*ORDINARY_KINDS, verdict.reason):
-            sentences.append(f"Taken as: {verdict.picture_kind}.")
-        if (overruled or (verdict and verdict.quality)) == "reject":
+        if verdict and verdict.picture_kind in UNUSUAL_KINDS:
+            sentences.append(f"It is taken as {UNUSUAL_KINDS[verdict.picture_kind]}.")
+        is_approved = session.state_of(session.name) == "approved"
+        if (overruled or (verdict and verdict.quality)) == "reject" and not is_approved:
             sentences.append("It gets no numbers unless you approve it.")
         show_text(self.reason, " ".join(sentences))
         self.field_size.setVisible(bool(verdict and verdict.picture_kind in WITHOUT_FIELD))

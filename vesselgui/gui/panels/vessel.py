@@ -93,6 +93,7 @@ class VesselPanel(QWidget):
             if inspection.description
             else INVITATION
         )
+        self.facts.setVisible(measured is not None)
         self.curve.setVisible(segment is not None)
         self._controls.setVisible(trunk is not None)
         self._controls.setEnabled(not self._session.refusal)
