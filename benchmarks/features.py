@@ -22,12 +22,13 @@ from benchmarks.window import Bench, idle
 from vesselgui import Project, load_model, read_image
 from vesselgui.gui.dialogs.progress import ProgressDialog
 from vesselgui.gui.widgets.theme import apply_theme
+from vesselgui.inference.on_demand import kinds_model
 from vesselgui.io.files import write_picture
 from vesselgui.workflows.compare import compare
 from vesselgui.workflows.export import export
 from vesselgui.workflows.import_masks import import_masks
 from vesselgui.workflows.measure import Outputs, measure_images
-from vesselgui.workflows.segment import SegmentOptions, segment
+from vesselgui.workflows.segment import Segmenter, segment
 
 COUNT = 4
 LARGE = 4096, 4096
@@ -37,7 +38,9 @@ Times = dict[str, float]
 def through_api(photos: Path, out: Path) -> Times:
     model = load_model()
     jobs: dict[str, Callable[[], object]] = {
-        "Segment": lambda: segment([photos], out / "s", model, SegmentOptions(model.threshold)),
+        "Segment": lambda: segment(
+            [photos], out / "s", Segmenter(model.file, kinds_model(), model.threshold)
+        ),
         "Export": lambda: export(project, out / "e"),
         "Measure": lambda: measure_images(project, Outputs(out / "m.csv")),
         "Measure, with reports": lambda: measure_images(

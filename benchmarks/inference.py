@@ -14,8 +14,9 @@ import cv2
 import vesselgui
 from benchmarks.tables import print_head, print_row
 from vesselgui.inference.model_file import shipped_models
+from vesselgui.inference.on_demand import kinds_model
 from vesselgui.learning.datasets import read_dataset
-from vesselgui.workflows.segment import SegmentOptions, segment
+from vesselgui.workflows.segment import Segmenter, segment
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -67,7 +68,9 @@ def main(data: Path, peer: Path | None) -> None:
         theirs = median(times.pop("peer")[1:])
         with tempfile.TemporaryDirectory() as out:
             loop = seconds(in_a_loop, paths, Path(out))
-            batch = seconds(segment, paths, Path(out), model, SegmentOptions(model.threshold))
+            batch = seconds(
+                segment, paths, Path(out), Segmenter(model.file, kinds_model(), model.threshold)
+            )
         for key, taken in times.items():
             ours = median(taken[1:])
             against = [theirs, f"{theirs / ours:.1f}"] if other else ["", ""]
