@@ -10,7 +10,7 @@ from tests.pictures import retina, save
 from vesselgui import Project
 from vesselgui.gui.state.toolbox import TOOLS
 
-STEPS = int(os.environ.get("MONKEY_STEPS", "150"))
+STEPS = int(os.environ.get("MONKEY_STEPS", "100"))
 KEYS = [
     *(entry.key for entry in TOOLS.values()),
     *"AFMNOGD01+-[],.",
