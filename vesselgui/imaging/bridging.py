@@ -12,8 +12,8 @@ from vesselgui.imaging.skeleton import NEIGHBOURS
 # Lengths and areas are in working pixels. The values were chosen on training photographs.
 FAINTEST = 4 * LEVELS_PER_LOGIT  # below the threshold
 LONGEST = 16  # steps from either side of a gap
-COSTLIEST = 50  # a step costs its length × (1 + its depth below the threshold in logits)
-SPECK = 60
+COSTLIEST = 26  # a step costs its length × (1 + its depth below the threshold in logits)
+SPECK = 45
 RAISED = LEVELS_PER_LOGIT  # how far a bridge lies above the threshold
 
 

@@ -34,7 +34,9 @@ def _centreline_dice(probability: Tensor, target: Tensor, weight: Tensor) -> Ten
     truth = (target > 0.5).float()
     found, wanted = _soft_skeleton(probability) * weight, _soft_skeleton(truth) * weight
     precision = ((found * _dilated(truth)).sum() + 1) / (found.sum() + 1)
-    recall = ((wanted * _dilated(probability)).sum() + 1) / (wanted.sum() + 1)
+    # A line through a 3×3 window fills a third of it. The window's maximum would accept dots.
+    nearby = (3 * functional.avg_pool2d(probability, 3, 1, 1)).clamp(max=1)
+    recall = ((wanted * nearby).sum() + 1) / (wanted.sum() + 1)
     return 2 * precision * recall / (precision + recall)
 
 
