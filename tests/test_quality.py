@@ -117,6 +117,11 @@ def test_other_pictures_are_not_fundus_photographs(model, name):
     assert verdict_on(model, pixels) == ("reject", *["not a fundus photograph"] * 2)
 
 
+def test_a_smooth_grey_picture_is_rejected(model):
+    coarse = np.random.default_rng(0).integers(110, 140, (6, 6), np.uint8)
+    assert verdict_on(model, cv2.merge([resized(coarse, (512, 512))] * 3)).quality == "reject"
+
+
 def test_dicom_that_declares_another_modality_is_believed():
     assert judge(inspect_picture(GREY, "MR")).reason == "not a fundus photograph"
     assert judge(inspect_picture(GREY, "OP")).quality == "good"

@@ -25,7 +25,7 @@ FOLDS = 4
     type=Path,
     default="runs/quality.jsonl",
     show_default=True,
-    help="Made if it is missing. Delete it after changing the features or the vessel model.",
+    help="It is filled as needed. Delete it after changing the features or the vessel model.",
 )
 @click.option("--out", type=Path, default=f"resources/{WEIGHTS}", show_default=True)
 @click.option("--check", is_flag=True, help="Also cross-validate.")
@@ -34,21 +34,32 @@ def main(data: Path, cache: Path, out: Path, check: bool) -> None:
 
     DATA holds the folders CHASE_DB1, HRF, FIVES, Fundus-AVSeg, AVRDB and IDRiD.
     """
-    if not cache.exists():
-        write_atomically(cache, [f"{json.dumps(each)}\n".encode() for each in make_examples(data)])
-    examples = [Example(*json.loads(line)) for line in cache.read_text().splitlines()]
+    add_examples(data, cache)
+    examples = read_examples(cache)
     write_atomically(out, safetensors.numpy.save(fit(examples)))
     if check:
         cross_validate(examples)
 
 
-def make_examples(data: Path) -> list[Example]:
-    model, examples = load_model(), []
-    for seed, path in enumerate(tqdm(photographs(data))):
-        rng = np.random.default_rng(seed)
-        examples += examples_of(path, model, rng)
-        examples += impostor_examples(model, rng)
-    return examples
+def read_examples(cache: Path) -> list[Example]:
+    lines = cache.read_text().splitlines() if cache.exists() else []
+    return [Example(*json.loads(line)) for line in lines]
+
+
+def add_examples(data: Path, cache: Path) -> None:
+    """In shuffled order, so that a run that is stopped has some of every set and can go on."""
+    done, paths, model = (
+        {each.source for each in read_examples(cache)},
+        photographs(data),
+        load_model(),
+    )
+    cache.parent.mkdir(parents=True, exist_ok=True)
+    for seed in tqdm(np.random.default_rng(0).permutation(len(paths))):
+        if paths[seed].name not in done:
+            rng = np.random.default_rng(seed)
+            examples = [*examples_of(paths[seed], model, rng), *impostor_examples(model, rng)]
+            with cache.open("a") as file:
+                file.write("".join(f"{json.dumps(each)}\n" for each in examples))
 
 
 def cross_validate(examples: list[Example]) -> None:
@@ -75,4 +86,5 @@ def cross_validate(examples: list[Example]) -> None:
         print(f"{name} ({group.sum()}): {', '.join(shares)}")
 
 
-main()
+if __name__ == "__main__":
+    main()

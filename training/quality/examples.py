@@ -34,7 +34,7 @@ SOURCES = {
     "AVRDB/*/IM??????.[jJ]*": 2,
     "IDRiD/B*/1*/a*/*": 5,
 }
-COPIES, IMPOSTORS = 5, 2  # damaged copies and impostors for each photograph
+COPIES, IMPOSTORS = 5, 1  # damaged copies and impostors for each photograph
 DRAWN, DRAWN_SHARE = "drawn", 0.4
 WIDEST = 8
 

@@ -15,6 +15,7 @@ MEMBERS, UNITS, STEPS, BATCH = 5, 32, 1200, 128
 JITTER = 0.15  # standard deviations of noise on each feature, for cameras that were not seen
 WORST = 1.6  # beyond this, damage is all the same
 LEAST_SOUND = 0.6  # of the usual vessel length; a photograph with less was poor to begin with
+LEAST_DRAWN = 3  # field diameters of vessel; likewise
 SHRINKAGE = 0.05
 
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
@@ -23,11 +24,9 @@ Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 def damage_of(examples: list[Example]) -> Floats:
     """1 is half the vessel length lost, or the widths moved by 20%."""
     least = LEAST_SOUND * np.median([each.sound_length for each in examples])
-    wholes = [
-        e.sound_length if e.source.startswith(DRAWN) else max(e.sound_length, least)
-        for e in examples
-    ]
-    losses = 1 - np.array([each.length for each in examples]) / np.maximum(wholes, 1e-3)
+    floors = [LEAST_DRAWN if each.source.startswith(DRAWN) else least for each in examples]
+    wholes = np.maximum([each.sound_length for each in examples], floors)
+    losses = 1 - np.array([each.length for each in examples]) / wholes
     changes = np.array([each.calibre_change for each in examples])
     return np.maximum(losses / 0.5, changes / 0.2).clip(0, WORST)
 
@@ -47,11 +46,14 @@ def _fit_all(examples: list[Example]) -> Arrays:
     reasons = [REASONS.index(e.reason) if e.reason else -1 for e in retinas]
     # A picture that is ruined need not be known for a retina: it is rejected either way.
     known = [each for each, harm in zip(retinas, damage, strict=True) if harm < WORST]
-    both = known + [each for each in examples if not each.source]
+    impostors = [each for each in examples if not each.source]
+    both = known + impostors
+    # Impostors count as ruined, so that what is unlike all retinas never looks sound.
+    targets = np.vstack([np.column_stack([damage, reasons]), [(WORST, -1)] * len(impostors)])
     parts = {
         "damage": _committee(
-            _table(retinas, "damage"),
-            np.column_stack([damage, reasons]),
+            _table(retinas + impostors, "damage"),
+            targets,
             1 + len(REASONS),
             _damage_loss,
         ),

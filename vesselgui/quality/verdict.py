@@ -1,5 +1,6 @@
 """Whether the vessels of a picture can be measured, and if not, why."""
 
+import math
 from typing import Literal, NamedTuple
 
 from vesselgui.imaging.prediction import Prediction
@@ -11,14 +12,16 @@ Quality = Literal["good", "usable", "reject"]
 
 NEEDS_FIELD_SIZE = "needs its field size"
 TOO_SMALL, FALSE_COLOURS = "too small", "false colours"
+NO_VESSELS = "hardly any vessel"
 # Past the first value a picture is rejected, and past the second it is not good.
 FIELD_PIXELS = 256, 400
 LOST_SHARES = 0.5, 0.2
-DAMAGES = 0.85, 0.42
+DAMAGES = 0.72, 0.38
 SOME_LOST = 0.05
-MOST_FOREIGN, MOST_NOVEL = 0, 6
+MOST_FOREIGN, MOST_NOVEL = 0, 4
 # An unusual picture with a sound tree of vessels is a retina, unless it is plainly foreign.
-SOUND_TREE, PLAINLY_FOREIGN = 0.6, 4
+SOUND_TREE, PLAINLY_FOREIGN, PLAINLY_NOVEL = 0.6, 4, 7
+LEAST_LENGTH = math.log(0.008)  # as its feature: about one and a half field diameters of vessel
 
 
 class Verdict(NamedTuple):
@@ -34,16 +37,16 @@ def judge(
     kind, diameter = picture.kind, field_diameter or picture.field.diameter
     if kind == NOT_A_FUNDUS:
         return Verdict("reject", kind, kind)
-    scores = score(describe(picture, prediction, field_diameter))
+    features = describe(picture, prediction, field_diameter)
+    scores = score(features)
     quality, reason = grade(scores)
     obstacle = _obstacle(picture, field_diameter)
     if reason == NOT_A_FUNDUS:
-        # The scores of a picture that has an obstacle, or is ruined, are unusual for that reason.
-        is_scrap = obstacle == TOO_SMALL and picture.field.frame == "other"
-        has_excuse = (obstacle and not is_scrap) or _is_framed_like_a_fundus(picture)
-        if not has_excuse or (scores.foreign > PLAINLY_FOREIGN and kind != "ultra-widefield"):
+        if not _is_excused(picture, scores, obstacle):
             return Verdict("reject", reason, NOT_A_FUNDUS)
         reason = scores.reason if scores.damage > DAMAGES[0] else reason
+    elif quality != "reject" and features.get("vessel_length", 0) < LEAST_LENGTH:
+        quality, reason = "reject", NO_VESSELS
     if obstacle:
         return Verdict("reject", obstacle, kind)
     if reason == HIDDEN and picture.lost_share < SOME_LOST:
@@ -59,7 +62,8 @@ def judge(
 
 def grade(scores: Scores) -> tuple[Quality, str]:
     is_unusual = scores.foreign > MOST_FOREIGN or scores.novelty > MOST_NOVEL
-    if scores.foreign > PLAINLY_FOREIGN or (is_unusual and scores.damage > SOUND_TREE):
+    is_plain = scores.foreign > PLAINLY_FOREIGN or scores.novelty > PLAINLY_NOVEL
+    if is_plain or (is_unusual and scores.damage > SOUND_TREE):
         return "reject", NOT_A_FUNDUS
     if scores.damage > DAMAGES[1]:
         return "reject" if scores.damage > DAMAGES[0] else "usable", scores.reason
@@ -78,6 +82,14 @@ def _obstacle(picture: Picture, field_diameter: float | None) -> str:
     return FALSE_COLOURS if blue > 1.3 * red and blue > 1.1 * green else ""
 
 
-def _is_framed_like_a_fundus(picture: Picture) -> bool:
+def _is_excused(picture: Picture, scores: Scores, obstacle: str) -> bool:
+    """Whether a ruined photograph, or an obstacle, explains why it is unlike any retina."""
+    if picture.kind == "ultra-widefield":
+        return True
+    if scores.foreign > PLAINLY_FOREIGN:
+        return False
+    if picture.kind == "crop":
+        return bool(obstacle) and scores.foreign < MOST_FOREIGN and scores.novelty < PLAINLY_NOVEL
     red, _, blue = picture.colour
-    return picture.field.frame == "circle" and red > 1.3 * blue
+    is_round = picture.field.frame == "circle"
+    return obstacle == "two eyes" or (is_round and (bool(obstacle) or red > 1.3 * blue))
