@@ -4,7 +4,7 @@ import math
 from typing import Literal, NamedTuple
 
 from vesselgui.imaging.prediction import Prediction
-from vesselgui.quality.features import describe
+from vesselgui.quality.features import Features, describe
 from vesselgui.quality.picture import NOT_A_FUNDUS, Kind, Picture
 from vesselgui.quality.scores import HIDDEN, Scores, score
 
@@ -21,6 +21,7 @@ SOME_LOST = 0.05
 MOST_FOREIGN, MOST_NOVEL = 0, 4
 # An unusual picture with a sound tree of vessels is a retina, unless it is plainly foreign.
 SOUND_TREE, PLAINLY_FOREIGN, PLAINLY_NOVEL = 0.6, 4, 7
+MANY_COLOURS, HARD_EDGES = 0.25, 1.2  # each is passed by one training retina in twenty
 LEAST_LENGTH = math.log(0.008)  # as its feature: about one and a half field diameters of vessel
 
 
@@ -41,6 +42,8 @@ def judge(
     scores = score(features)
     quality, reason = grade(scores)
     obstacle = _obstacle(picture, field_diameter)
+    if quality == "reject" and kind in ("colour", "crop") and _is_a_scene(picture, features):
+        return Verdict("reject", NOT_A_FUNDUS, NOT_A_FUNDUS)
     if reason == NOT_A_FUNDUS:
         if not _is_excused(picture, scores, obstacle):
             return Verdict("reject", reason, NOT_A_FUNDUS)
@@ -80,6 +83,16 @@ def _obstacle(picture: Picture, field_diameter: float | None) -> str:
     if (field_diameter or picture.field.diameter) < FIELD_PIXELS[0]:
         return TOO_SMALL
     return FALSE_COLOURS if blue > 1.3 * red and blue > 1.1 * green else ""
+
+
+def _is_a_scene(picture: Picture, features: Features) -> bool:
+    """Many colours with hard edges, and no round field. Damage gives a retina neither."""
+    colours = features["colour_warmth_spread"] + features["colour_redness_spread"]
+    return (
+        picture.field.frame != "circle"
+        and colours > MANY_COLOURS
+        and features["edges"] > HARD_EDGES
+    )
 
 
 def _is_excused(picture: Picture, scores: Scores, obstacle: str) -> bool:
