@@ -14,12 +14,12 @@ from vesselgui.imaging.prediction import LOGIT_OF_LEVEL, Prediction
 WIDEST_VESSEL = 35
 LOGIT_SIGMA, FINE_SIGMA, BROAD_SIGMA = 1.5, 1.4, 4.5
 # Evidence is in units of log cost. The weights were set on training photographs.
-BIAS, LOGIT_WEIGHT, LOGIT_RIDGE_WEIGHT, STRONGEST_LOGIT_RIDGE = -3.0, 1.0, 1.0, 1.0
+BIAS, LOGIT_WEIGHT, LOGIT_RIDGE_WEIGHT, STRONGEST_LOGIT_RIDGE = -3.0, 1.0, 2.0, 1.0
 PHOTOGRAPH_WEIGHT, STRONGEST_RIDGE = 0.2, 6.0  # a ridge is measured against the noise
 LEAST_NOISE = 0.001
 BLIND_BIAS, BLIND_WEIGHT = -6.0, 1.2
 # A broad ridge this sharp, in log green, is as good as a vessel that the model is sure of.
-PLAIN_RIDGE, PLAIN_WEIGHT = 0.03, 12.0
+PLAIN_RIDGE, PLAIN_WEIGHT = 0.04, 12.0
 LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 4)
 
 

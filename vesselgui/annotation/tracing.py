@@ -20,7 +20,7 @@ LONGEST_BLANK = 30  # on the way there
 ISLAND = 60  # a shorter piece is no tree, and the path goes on through it
 # Between two points, vessels pull less, and those in the mask less still, so that no detour by a
 # stronger neighbour pays.
-PULL, AVOIDANCE = 0.5, 3.5
+PULL, AVOIDANCE = 0.35, 4.5
 LEAST_SLACK, MOST_SLACK = 4, 12
 LARGEST_SIDE = 330  # of a square that can be searched in every pixel within one frame
 SETTLING = 4  # the length that a path takes to get from a click to its ridge
