@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ WHOLE = ["crae_dd", "crve_dd", "avr"]
 TEMPORAL = [f"temporal_{name}" for name in WHOLE]
 OTHERS = ["vessel_tortuosity", "tortuosity_density_per_dd", "bifurcation_angle", "arcade_angle"]
 OTHERS += ["macular_vessel_density", "superior_vessel_density", "disc_fovea_distance_dd"]
+STRIDE = 3  # the papers' networks are slow, so they get every third photograph
 Row = dict[str, Any]
 
 
@@ -98,14 +100,14 @@ def across_models(data: Path, is_test: bool) -> None:
         variants[model] = MeasureOptions(model=read_model_file(model))
     rows = defaultdict(list)
     for name in ("Fundus-AVSeg", "HRF", "CHASE_DB1"):
-        for project, image, _ in photographs(data, name, is_test):
+        for project, image, _ in islice(photographs(data, name, is_test), 0, None, STRIDE):
             analysis = None
             for variant, options in variants.items():
                 result = ProjectResults(project, options).of(image, analysis=analysis)
                 rows[variant].append(measure_result(result).row)
                 analysis = result.analysis
     columns = ["crae_px", "crve_px", "temporal_crae_px", "temporal_crve_px", "mean_width_px"]
-    print_head("Median change", *columns)
+    print_head(f"Median change in {len(rows['default'])} photographs", *columns)
     names = list(variants)
     for one, other in ((0, 1), (2, 3), (2, 4), (3, 4)):
         ratios = (values(rows[names[other]], c) / values(rows[names[one]], c) for c in columns)

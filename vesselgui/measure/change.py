@@ -34,7 +34,7 @@ class Change(NamedTuple):
     """Shares of the earlier width: −0.05 is 5% narrower."""
 
     change: float
-    noise: float  # 95% of the changes between repeat photographs are smaller
+    noise: float  # 90–95% of the changes between repeat photographs are smaller
     segments: int = 1
 
     def __str__(self) -> str:

@@ -16,7 +16,7 @@ from vesselgui.measure.wording import MISSING
 WIDTH = 248
 TITLES = {"artery": "Arteries", "vein": "Veins", "vessel": "All vessels"}
 NAMES = {Mark.ARTERY.value: "Artery", Mark.VEIN.value: "Vein"}
-NOISE = "Repeat photographs stay within the noise 19 times in 20."
+NOISE = "Repeat photographs stay within the noise 9 times in 10 or more."
 
 
 class ChangePanel(QWidget):
