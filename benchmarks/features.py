@@ -1,6 +1,5 @@
 """Time every feature that takes longer than a frame: by API, command line and window."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +11,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 import click
-import cv2
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -22,8 +20,10 @@ from benchmarks.window import Bench, idle
 from vesselgui import Project, load_model, read_image
 from vesselgui.gui.dialogs.progress import ProgressDialog
 from vesselgui.gui.widgets.theme import apply_theme
+from vesselgui.imaging.geometry import resized
 from vesselgui.inference.on_demand import kinds_model
 from vesselgui.io.files import write_picture
+from vesselgui.learning.datasets import read_dataset
 from vesselgui.workflows.compare import compare
 from vesselgui.workflows.export import export
 from vesselgui.workflows.import_masks import import_masks
@@ -31,7 +31,7 @@ from vesselgui.workflows.measure import Outputs, measure_images
 from vesselgui.workflows.segment import Segmenter, segment
 
 COUNT = 4
-LARGE = 4096, 4096
+SMALL, LARGE = (712, 1072), (4096, 4096)
 Times = dict[str, float]
 
 
@@ -176,14 +176,10 @@ def main(data: Path, window_only: bool) -> None:
     cells = defaultdict(lambda: [[], [], [], []])
     with tempfile.TemporaryDirectory() as scratch:
         small, large = (Path(scratch) / name for name in ("small", "large"))
-        small.mkdir()
-        for path in sorted((data / "IDRiD/images").iterdir())[-COUNT:]:
-            shutil.copyfile(path, small / path.name)
-        for path in sorted((data / "FIVES/Original").glob("*.png"))[:COUNT]:
-            write_picture(
-                large / f"{path.stem}.jpg",
-                cv2.resize(read_image(path), LARGE, interpolation=cv2.INTER_CUBIC),
-            )
+        for folder, name, size in ((small, "IDRiD", SMALL), (large, "FIVES", LARGE)):
+            for image in read_dataset(name, data / name, "train")[-COUNT:]:
+                pixels = resized(read_image(image.photograph), size)
+                write_picture(folder / f"{image.photograph.stem}.jpg", pixels)
         if not window_only:
             through_api(small, Path(scratch) / "warm-up")
         for photos in (small, large):

@@ -22,6 +22,7 @@ class Selection(QObject):
         self.search, self.filter, self.sorting = "", "all", "name"
         self._in_view: list[str] = []
         self._direction = 1
+        self._last_shown = ""
         self._offered: dict[str, dict[str, int]] = {}  # by an order's label, each name's place
         session.moved.connect(self._on_moved)
         session.settings_changed.connect(self._ask_for_summaries)
@@ -93,8 +94,12 @@ class Selection(QObject):
 
     def _on_moved(self) -> None:
         # An image that no longer passes the filter stays listed until the reader moves on.
-        if self.filter != "all":
+        left, self._last_shown = self._last_shown, self._session.name
+        if self.filter != "all" and left == self._session.name:  # back from an import, say
             self._arrange()
+        elif self.filter != "all" and left in self.order and not self._passes(left):
+            self.order = [name for name in self.order if name != left]
+            self.order_changed.emit()
         self._prefetch()
 
     def _passes(self, name: str) -> bool:
