@@ -149,6 +149,14 @@ def test_shadow_and_flare_are_hidden_and_the_rest_is_not(cover):
     assert judge(picture).quality != "good"
 
 
+def test_a_shadow_as_black_as_the_surround_counts_as_lost():
+    ramp = np.interp(np.arange(706), (440, 500), (1, 0.02))[:, None, None]
+    picture = inspect_picture(pixels_of(EYE * ramp))
+    assert picture.lopsided_share == pytest.approx(0.26, abs=0.05)
+    assert judge(picture).quality != "good"
+    assert inspect_picture(EYE[150:]).lopsided_share < 0.02
+
+
 def test_lashes_are_hidden_in_an_ultra_widefield_picture():
     picture = inspect_picture(widefield())
     visible = visible_field(picture)

@@ -23,6 +23,7 @@ class FieldOfView:
     outline: Floats  # a convex polygon of (x, y), in photograph pixels
     diameter: float  # of the whole circle, also where the picture cuts it
     frame: Frame = "circle"
+    centre: Floats | None = None  # of the circle, if one was fitted
 
     def mask(self, box: Box, shape: Shape | None = None) -> Mask:
         """The field within `box` of the photograph, drawn at `shape`."""
@@ -42,13 +43,14 @@ def find_field_of_view(image: RGB) -> FieldOfView:
     size = round(columns / step), round(rows / step)
     small = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT)
     _refuse_unless_photograph(small)
-    outline, diameter, frame = _search(cv2.medianBlur(small, 3))
+    found = _search(cv2.medianBlur(small, 3))
     scale = np.divide((columns, rows), size)
-    outline = (outline + 0.5) * scale - 0.5
+    outline = (found.outline + 0.5) * scale - 0.5
+    centre = None if found.centre is None else (found.centre + 0.5) * scale - 0.5
     # Where the field meets the picture's edge, it reaches the very last pixel.
     last = np.array([columns - 1, rows - 1])
     outline = np.where(outline < scale, 0, np.where(outline > last - scale, last, outline))
-    return FieldOfView(outline, diameter * float(scale.mean()), frame)
+    return FieldOfView(outline, found.diameter * float(scale.mean()), found.frame, centre)
 
 
 def _refuse_unless_photograph(small: RGB) -> None:
@@ -63,7 +65,7 @@ def _blank() -> PictureError:
     return PictureError("is blank: it shows no retina.")
 
 
-def _search(small: RGB) -> tuple[Floats, float, Frame]:
+def _search(small: RGB) -> FieldOfView:
     rows, columns = small.shape[:2]
     rim = _find_rim(small)
     corners = np.array([(0, 0), (columns - 1, 0), (columns - 1, rows - 1), (0, rows - 1)])
@@ -72,10 +74,11 @@ def _search(small: RGB) -> tuple[Floats, float, Frame]:
     inner = box.grown(-1)
     if cv2.contourArea(rim.astype(np.float32)) > 0.97 * (box.shape[0] - 1) * (box.shape[1] - 1):
         if box.shape == (rows, columns):  # a crop, at most with a corner of the surround
-            return _hull(rim), float(np.hypot(rows, columns)), "none"
+            return FieldOfView(_hull(rim), float(np.hypot(rows, columns)), "none")
         # A rectangle is a page margin or letterbox: the real surround, if any, lies within it.
-        outline, diameter, frame = _search(small[inner.slices])
-        return outline + inner.origin, diameter, frame
+        found = _search(small[inner.slices])
+        centre = None if found.centre is None else found.centre + inner.origin
+        return FieldOfView(found.outline + inner.origin, found.diameter, found.frame, centre)
     circle = fit_circle(off_the_edge(rim, small.shape))
     diameter = float(max(box.shape))
     if circle is not None and 0.85 * diameter < 2 * circle[1] < 1.5 * diameter:
@@ -83,8 +86,8 @@ def _search(small: RGB) -> tuple[Floats, float, Frame]:
         distance = np.hypot(*(rim - centre).T)[:, None]
         # Pull a notch, or text that touches the rim, back onto the circle.
         rim = centre + (rim - centre) * np.minimum(1, (radius + 1) / np.maximum(distance, 1))
-        return _hull(rim), 2 * radius + 1, "circle"
-    return _hull(rim), diameter, "other"
+        return FieldOfView(_hull(rim), 2 * radius + 1, "circle", centre)
+    return FieldOfView(_hull(rim), diameter, "other")
 
 
 def _hull(rim: Floats) -> Floats:

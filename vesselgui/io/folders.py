@@ -47,7 +47,7 @@ class Listing(NamedTuple):
 
 def without_suffix(name: str) -> str:
     """`a/im0001.ppm.gz` and `a/im0001.ppm` are both `a/im0001`."""
-    return name[: len(name) - len(_suffix(Path(name)))]
+    return name[: len(name) - len(_suffix(name))]
 
 
 def stem(path: Path) -> str:
@@ -72,11 +72,13 @@ def scan_folder(top: Path) -> Listing:
         labels += [
             folder / f for f in label_folders if not os.path.lexists(folder / f / OUTPUT_MARKER)
         ]
-        pictures = [file for file in files if _is_picture(file)]
-        masks = _masks_among(pictures)
-        photographs += [file for file in pictures if file not in masks]
-        labels += [file for file in pictures if file in masks]
-        unreadable += [file for file in files if UNREADABLE_PICTURE.search(file.name)]
+        pictures = dict.fromkeys(name for name in files if _is_picture(folder, name))
+        masks = _masks_among(list(pictures))
+        photographs += [folder / name for name in pictures if name not in masks]
+        labels += [folder / name for name in pictures if name in masks]
+        unreadable += [
+            folder / n for n in files if n not in pictures and UNREADABLE_PICTURE.search(n)
+        ]
     causes = {
         "Left out, as their format cannot be read (export them as PNG, TIFF or JPEG)": unreadable,
         "Left out, as they are named like masks": labels,
@@ -89,18 +91,24 @@ def scan_folder(top: Path) -> Listing:
     return Listing(photographs, remarks)
 
 
-def find_masks(folder: Path) -> list[Path]:
-    return [file for *_, files in _walk(folder) for file in files if _suffix(file) in MASK_SUFFIXES]
+def find_masks(top: Path) -> list[Path]:
+    return [
+        folder / name
+        for folder, _, files in _walk(top)
+        for name in files
+        if _suffix(name) in MASK_SUFFIXES
+    ]
 
 
-def _suffix(path: Path) -> str:
-    name = path.name.lower()
-    return (
-        name[name.rindex(".", 0, -3) :] if name.endswith(ZIPPED_SUFFIXES) else path.suffix.lower()
-    )
+def _suffix(name: str) -> str:
+    """Names stay text here, since making a Path of each would double a large folder's time."""
+    if name[-7:].lower() in ZIPPED_SUFFIXES:
+        return name[-7:].lower()
+    before, dot, after = name.rpartition(".")
+    return dot + after.lower() if before and after and "/" not in after else ""
 
 
-def _walk(top: Path) -> Iterator[tuple[Path, list[str], list[Path]]]:
+def _walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
     """As `os.walk`, in natural order, without hidden files, system folders and our outputs."""
     for name, folders, files in os.walk(top):
         folder = Path(name)
@@ -111,25 +119,28 @@ def _walk(top: Path) -> Iterator[tuple[Path, list[str], list[Path]]]:
             (f for f in folders if not SYSTEM_FOLDER.fullmatch(f)), key=natural_order
         )
         visible = sorted((f for f in files if not f.startswith(".")), key=natural_order)
-        yield folder, folders, [folder / file for file in visible]
+        yield folder, folders, visible
 
 
-def _masks_among(pictures: list[Path]) -> set[Path]:
+def _masks_among(pictures: list[str]) -> set[str]:
     """CHASE_DB1 and many studies keep `x_mask.png`, or `x.gif`, beside `x.jpg`."""
-    stems = {file: stem(file) for file in pictures}
-    gifs = {file for file in pictures if file.suffix.lower() == ".gif"}
-    owners = {name for file, name in stems.items() if file not in gifs}
-    masks = {file for file in gifs if stems[file] in owners}
-    owners |= {SPLIT_ENDING.sub("", name) for name in owners} | {stems[file] for file in gifs}
-    for file, name in stems.items():
-        if (label := LABEL_ENDING.search(name)) and name[: label.start()] in owners:
-            masks.add(file)
+    stems = {name: without_suffix(name) for name in pictures}
+    gifs = {name for name in pictures if name[-4:].lower() == ".gif"}
+    others = {own for name, own in stems.items() if name not in gifs}
+    masks = {name for name in gifs if stems[name] in others}
+    labelled = {
+        name: own[: end.start()] for name, own in stems.items() if (end := LABEL_ENDING.search(own))
+    }
+    if labelled:
+        owners = {*stems.values(), *(SPLIT_ENDING.sub("", own) for own in others)}
+        masks |= {name for name, owner in labelled.items() if owner in owners}
     return masks
 
 
-def _is_picture(file: Path) -> bool:
-    if (suffix := _suffix(file)) in PHOTOGRAPH_SUFFIXES or suffix in (".dcm", ".dicom"):
+def _is_picture(folder: Path, name: str) -> bool:
+    if (suffix := _suffix(name)) in PHOTOGRAPH_SUFFIXES or suffix in (".dcm", ".dicom"):
         return True
+    file = folder / name
     if not is_named_like_dicom(file) or file.name.upper() == "DICOMDIR" or not file.is_file():
         return False
     from pydicom.misc import is_dicom

@@ -64,6 +64,18 @@ class Picture:
         whole = LEAST_OF_CIRCLE * min(circle, self.pixels[..., 0].size * view.pixel_size**2)
         return 1 - self.visible_share * min(np.count_nonzero(view.inside) / whole, 1)
 
+    @property
+    def lopsided_share(self) -> float:
+        """What is hidden, or missing on one side only. A camera cuts both sides alike."""
+        if self.field.centre is None:
+            return 1 - self.visible_share
+        outline, last = self.field.outline, np.subtract(self.pixels.shape[1::-1], 1)
+        both = np.vstack([outline, (2 * self.field.centre - outline).clip(0, last)])
+        own, whole = (
+            cv2.contourArea(cv2.convexHull(p.astype(np.float32))) for p in (outline, both)
+        )
+        return 1 - self.visible_share * own / whole
+
 
 def inspect_picture(pixels: RGB, modality: str = "") -> Picture:
     """`modality` is DICOM's, if the picture has one."""

@@ -52,11 +52,12 @@ def judge(
         quality, reason = "reject", NO_VESSELS
     if obstacle:
         return Verdict("reject", obstacle, kind)
-    if reason == HIDDEN and picture.lost_share < SOME_LOST:
+    lost = max(picture.lost_share, picture.lopsided_share)
+    if reason == HIDDEN and lost < SOME_LOST:
         reason = "hazy or unevenly lit"
-    if quality != "reject" and picture.lost_share > LOST_SHARES[0]:
+    if quality != "reject" and lost > LOST_SHARES[0]:
         quality, reason = "reject", HIDDEN
-    elif quality == "good" and picture.lost_share > LOST_SHARES[1]:
+    elif quality == "good" and lost > LOST_SHARES[1]:
         quality, reason = "usable", HIDDEN
     elif diameter < FIELD_PIXELS[1] and reason in ("", "blurred"):
         quality, reason = "reject" if quality == "reject" else "usable", TOO_SMALL
