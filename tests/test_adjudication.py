@@ -75,6 +75,12 @@ def test_slivers_go_halfway_and_only_real_differences_are_asked():
     assert not parting.kinds[350:355].any() and parting.kinds[201, 250] == VEIN
 
 
+def test_kinds_that_differ_only_along_an_edge_are_not_asked():
+    a = bars((100, 200, 400, 209, VEIN))
+    b = bars((100, 200, 400, 209, VEIN), (100, 200, 400, 202, ARTERY))
+    assert not part(opinion(a), opinion(b), 0.5).disagreements
+
+
 def test_a_thin_vessel_drawn_a_pixel_aside_stays_whole():
     a = bars((100, 200, 400, 201, VEIN))
     parting = part(opinion(a, DISC_A), opinion(np.roll(a, 1, 0), DISC_A._replace(x=203)), 0.5)

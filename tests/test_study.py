@@ -61,8 +61,8 @@ def test_wrong_eyes_come_first_with_their_reason_and_approval_settles_them():
     table = table_of(cells)
     order = table.order("review_need", descending=True)
     assert {n: table["review_reason"][n] for n in order[:3]} == {
-        5: "An artery looks like a vein",
-        9: "Vessels do not lead to the disc",
+        5: "An artery may be a vein",
+        9: "The disc may be misplaced",
         20: "Ungradable",
     }
     assert table["review_need"][12] == 0 and order[-1] == 30
@@ -127,6 +127,10 @@ def test_a_new_scale_gives_the_row_that_measuring_would(tmp_path):
             measured = StudyRows(project).measure("eye.png", FileStamp())
             assert row.cells == pytest.approx(measured.cells, nan_ok=True)
             assert ("no eye has" in row.cells["notes"]) == ("assume_disc" not in changes)
+        project.describe("eye.png", eye="R", patient="P1")
+        row = StudyRows(project).brought_up_to_date(row)
+        measured = StudyRows(project).measure("eye.png", FileStamp())
+        assert row.cells == pytest.approx(measured.cells, nan_ok=True) and row.cells["eye"] == "R"
         assert row.cells["disc_diameter_um"] == pytest.approx(1800)
 
 

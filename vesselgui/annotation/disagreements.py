@@ -49,7 +49,9 @@ def part(a: Opinion, b: Opinion, field_scale: float) -> Parting:
     both, either = a.mask & b.mask, a.mask | b.mask
     is_opposed = (a.kinds ^ b.kinds) == KIND_BITS
     is_opposed &= (a.kinds != 0) & (b.kinds != 0)
-    opposed = _grown(is_opposed, either & ((a.kinds & b.kinds) == 0) & ~disputed, near, shortest)
+    # Where vessels touch or cross, the kinds of their edges differ by chance.
+    along = _pieces_touching(is_opposed, _long(is_opposed & thin(both), near, shortest) > 0)
+    opposed = _grown(along, either & ((a.kinds & b.kinds) == 0) & ~disputed, near, shortest)
     kinds = (a.kinds | b.kinds) * ((opposed == 0) & ~is_opposed)
 
     found = [] if discs_agree(a.disc, b.disc) else [_about_the_disc(a.disc, b.disc, a.mask.shape)]
@@ -101,13 +103,17 @@ def _pieces_touching(mask: Mask, other: Mask) -> Mask:
 
 def _grown(seeds: Mask, within: Mask, reach: float, shortest: float) -> np.ndarray:
     """Numbered pieces of `within` around the seeds that are long enough. 0 is none."""
-    distances = distance_to(seeds)
+    return _long(seeds, reach, shortest) * (within & (distance_to(seeds) <= reach + 1))
+
+
+def _long(seeds: Mask, reach: float, shortest: float) -> np.ndarray:
+    """The numbered surroundings of those seeds."""
     # Seeds that only a gap or another vessel's crossing parts are one.
-    count, groups = cv2.connectedComponents((distances <= 2 * reach).view(np.uint8))
+    count, groups = cv2.connectedComponents((distance_to(seeds) <= 2 * reach).view(np.uint8))
     lengths = np.bincount(groups[thin(seeds)], minlength=count)
     across = np.sqrt(np.bincount(groups[seeds], minlength=count))  # a round blot has no length
     is_long = np.take(np.maximum(lengths, across) >= shortest, np.asarray(groups, int))
-    return groups * (within & is_long & (distances <= reach + 1))
+    return groups * is_long
 
 
 def _pieces(subject: Subject, numbered: np.ndarray) -> Iterator[Disagreement]:

@@ -70,6 +70,7 @@ class AdjudicationView(QWidget):
         self.figures.show_headings([Heading("Measurement", widest="x" * 30), *FIGURES.values()])
         for grid in (self.images, self.figures):
             grid.horizontalHeader().setSectionsClickable(False)
+            grid.horizontalHeader().setStretchLastSection(True)
         self.plot = Scatter("Bland–Altman plot", lambda number: agreement.names[number])
         again = actions["take in"]
         take_in = button(again.text(), again.trigger, symbol="sync")
@@ -82,7 +83,7 @@ class AdjudicationView(QWidget):
         table = titled(label("AGREEMENT OF THE MEASUREMENTS", "heading"), self.figures)
         right = column(table, titled(label("BLAND–ALTMAN PLOT", "heading"), self.plot), spacing=0)
         body = row(left, right, spacing=8)
-        for layout, shares in ((right, (4, 5)), (body, (1, 1))):
+        for layout, shares in ((right, (4, 5)), (body, (3, 4))):
             for place, share in enumerate(shares):
                 layout.setStretch(place, share)
         head = row(self.title, self.summary, take_in, self.open, spacing=12, margin=8)
@@ -136,6 +137,7 @@ class AdjudicationView(QWidget):
             self.images.setFocus()
 
     def _refresh(self) -> None:
+        self._state.messages.set_hint(HINT)
         self.images.show_rows(len(self.agreement.names))
         self.figures.show_rows(len(self.agreement.agreements))
         self.open.setEnabled(bool(self.agreement.names))

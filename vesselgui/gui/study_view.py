@@ -15,6 +15,7 @@ from vesselgui.gui.panels.study_selection import SelectionPanel
 from vesselgui.gui.panels.study_table import StudyGrid
 from vesselgui.gui.state.project_state import ProjectState
 from vesselgui.gui.state.study import Study
+from vesselgui.gui.state.study_rows import STUDY
 from vesselgui.gui.widgets.builders import Actions, button, column, holding, label, row, yielding
 from vesselgui.gui.widgets.plots import plot_library
 from vesselgui.workflows.study.columns import is_number
@@ -59,12 +60,17 @@ class StudyView(QWidget):
         self.setFocusProxy(self.grid)
         self.filters.search.returnPressed.connect(self._leave_search)
         study.rows_changed.connect(self._show_count)
+        state.session.moved.connect(self._show_hint)  # as after a long job
         for plot in (self.plots.histogram, self.plots.scatter):
             plot.picked.connect(lambda: self.grid.setFocus())
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._state.messages.set_hint(HINT)
+        self._show_hint()
         plot_library().load()
+
+    def _show_hint(self) -> None:
+        if self._state.view == STUDY:
+            self._state.messages.set_hint(HINT)
 
     def _add_keys(self) -> dict[str, QAction]:
         study, grid = self.study, self.grid

@@ -43,7 +43,7 @@ def ask_graders(window: QWidget, folder: Path) -> tuple[str, tuple[str, ...]] | 
 
 def take_in(window: QWidget, state: ProjectState) -> None:
     job = partial(take_in_graders, state.project)
-    run_job(window, state, "Comparing the graders", job, "images are taken in")
+    run_job(window, state, "Taking in", job, "images are taken in")
     state.adjudicating.read_images()
 
 

@@ -51,6 +51,7 @@ def choose_columns(window: QWidget, state: ProjectState, study: Study) -> None:
     for name in dict.fromkeys([*study.columns[1:], *ALL[1:]]):
         column = describe(name)
         items[name] = QTreeWidgetItem(tree, [name, column.unit, column.meaning])
+        items[name].setToolTip(2, column.meaning)
 
     def tick(names: list[str]) -> None:
         for name, item in items.items():
@@ -77,7 +78,7 @@ def add_filter(window: QWidget, state: ProjectState, study: Study, first: str = 
     for widget, name in ((column, "Column"), (test, "Test"), (value, "Value")):
         widget.setAccessibleName(name)
     value.setCompleter(None)  # type: ignore[arg-type]
-    value.setFixedWidth(170)
+    value.setFixedWidth(210)
     test.setFixedWidth(110)
 
     def follow_column(name: str) -> None:
@@ -150,7 +151,7 @@ def set_pixel_sizes(window: QWidget, state: ProjectState, study: Study) -> None:
         text += f"\n\nThey are of {cameras} sizes, so are probably not from one camera."
     if ask(window, "Pixel size", label(text, wrap=True), field):
         change = partial(project.describe, micrometres_per_pixel=field.value())
-        _change(window, state, study, change, "given the pixel size")
+        _change(window, state, study, change, "set to that pixel size")
 
 
 def _change(

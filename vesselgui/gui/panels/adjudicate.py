@@ -124,7 +124,7 @@ def _as_seen_by(
     if place and place.subject == "disc":
         if disc := adjudication.graded.discs[side]:
             outline = ((disc.outline() - box.origin) * zoom).round().astype(np.int32)
-            cv2.polylines(picture, [outline], True, SIDE_COLOURS[side], 1, cv2.LINE_AA)
+            cv2.polylines(picture, [outline], True, SIDE_COLOURS[side], 2, cv2.LINE_AA)
         return picture
     tints = [(layer & VESSEL > 0, SIDE_COLOURS[side])]
     if place and place.subject == "kind":

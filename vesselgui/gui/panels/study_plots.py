@@ -86,6 +86,8 @@ class GroupLegend(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for (name, rows), tint in zip(groups.items(), GROUP_COLOURS, strict=False):
+                if not len(rows):
+                    continue
                 text = metrics.elidedText(name or "All", Qt.TextElideMode.ElideMiddle, room)
                 text = f"{text} ({len(rows):,})"
                 painter.setPen(Qt.PenStyle.NoPen)

@@ -6,14 +6,14 @@ from vesselgui.gui.widgets.theme import QUALITY_LOOKS, STATE_LOOKS
 from vesselgui.workflows.study.columns import describe, is_number
 
 SIGNS = {"state": STATE_LOOKS, "quality": QUALITY_LOOKS}
-WIDEST = {"state": "—— approved", "quality": "—— usable", "review_reason": "x" * 27, "eye": "R"}
+WIDEST = {"state": "—— approved", "quality": "—— usable", "review_reason": "Unusual distance to the fovea", "eye": "R"}
 LONGEST_NAME = 26
 
 
 class StudyGrid(Grid):
     def __init__(self, study: Study, names: list[str]) -> None:
         super().__init__("The study's rows", self._cell, self._is_selected)
-        self._study, self._name = study, max(names, key=len)[-LONGEST_NAME:]
+        self._study, self._name = study, max(names, key=len)[-LONGEST_NAME:] + "xx"
         self._followed: int | None = None  # the row that was last scrolled to
         self.pointed_at.connect(self._point_at)
         self.opened.connect(study.open_current)

@@ -22,7 +22,7 @@ BY_NEED = "review_need", True
 class Axes(NamedTuple):
     """Columns. The histogram is of `x`."""
 
-    x: str = "avr"
+    x: str = "temporal_avr"  # which pictures centred on the macula have too
     y: str = "vessel_density"
     colour: str = "quality"  # empty for one colour
 

@@ -79,8 +79,11 @@ class RowPlot(Plot):
         for side in ("left", "bottom"):
             self.item.getAxis(side).setTextPen(colour("quiet"))
         self.item.layout.setContentsMargins(4, 8, 12, 2)
+        self._no_rows = pyqtgraph.LabelItem("No row has values to plot", box, color=colour("quiet"))
+        self._no_rows.anchor((0.5, 0.5), (0.5, 0.5))
 
     def _label_axes(self, up: str) -> None:
+        self._no_rows.setVisible(not len(self.rows))
         for side, text in (("bottom", self.across.title), ("left", up)):
             if self.item.getAxis(side).labelText != text:
                 self.item.setLabel(side, text)
@@ -128,7 +131,7 @@ class Histogram(RowPlot):
             return item
 
         self._bars = [bars(brush=tint, pen=colour("canvas")) for tint in GROUP_COLOURS]
-        self._selected_bars = bars(brush=QColor(255, 255, 255, 215), pen=colour("canvas"))
+        self._selected_bars = bars(brush=QColor(255, 255, 255, 190), pen=colour("canvas"))
 
     def draw(self) -> None:
         bins = int(np.clip(2 * len(self.rows) ** 0.5, 5, 60))
@@ -175,19 +178,12 @@ class Scatter(RowPlot):
         self._name_of = name_of
         self.levels: dict[str, float] = {}  # horizontal lines, by their labels
         self._lines: list[Any] = []
-        self._layers: list[DotLayer] = []
 
     def add_items(self, pyqtgraph: Any) -> None:
         super().add_items(pyqtgraph)
         self._dots = Dots(self.item.getViewBox())
 
     def draw(self) -> None:
-        tinted = zip(self.groups, GROUP_COLOURS, strict=False)
-        size = 3 if len(self.rows) > CROWD else 7
-        self._layers = [  # a rare group is drawn last, to stay in sight
-            self._layer(rows, tint, size)
-            for rows, tint in sorted(tinted, key=lambda group: -len(group[0]))
-        ]
         self.draw_selected()
         self._draw_levels()
         self._label_axes(self.up.title)
@@ -198,9 +194,18 @@ class Scatter(RowPlot):
             self._fit(**ranges, padding=0.09 if self.levels else 0.05)
 
     def draw_selected(self) -> None:
-        is_crowd = len(self.selected) > CROWD // 10
-        rings = [("white", 4)] if is_crowd else [("white", 13), ("canvas", 10), ("white", 6)]
-        self._dots.show_layers(self._layers + [self._layer(self.selected, *r) for r in rings])
+        """The selected points get white rings, or turn white in a crowd."""
+        size = 3 if len(self.rows) > CROWD else 7
+        tinted = zip(self.groups, GROUP_COLOURS, strict=False)
+        layers = [  # a rare group is drawn last, to stay in sight
+            self._layer(rows, tint, size)
+            for rows, tint in sorted(tinted, key=lambda group: -len(group[0]))
+        ]
+        if len(self.rows) > CROWD:
+            layers.append(self._layer(self.selected, "white", 4 if len(self.selected) > 200 else 9))
+        else:
+            layers[:0] = self._layer(self.selected, "white", 14), self._layer(self.selected, "canvas", 11)
+        self._dots.show_layers(layers)
 
     def rows_at(self, x: float, y: float) -> Floats:
         width, height = self.item.getViewBox().viewPixelSize()

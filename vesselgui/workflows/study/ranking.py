@@ -16,7 +16,7 @@ FEWEST_OF_CAMERA = 30  # eyes with one picture size are compared among themselve
 LEAST_SPREAD = 0.01  # of the middle; copies of one picture must not make every other an outlier
 OUTLYING = 3.5  # Iglewicz and Hoaglin's limit
 ORDINARY = 1.0  # a sign counts by how far it passes this
-WORTH_NAMING = 1.0
+WORTH_NAMING = 2.0
 FARTHEST = 5  # and by no more than this, so that a weak sign cannot outweigh a strong one
 MAIN_MEASUREMENTS = [
     *("avr", "temporal_avr", "crae_dd", "crve_dd", "disc_fovea_distance_dd"),
@@ -32,11 +32,11 @@ class Sign(NamedTuple):
 
 
 SIGNS = [
-    Sign("Vessels do not lead to the disc", "disc_misfit", 2, +1),
+    Sign("The disc may be misplaced", "disc_misfit", 2, +1),
     Sign("Few vessels near the disc", "zone_b_vessel_density", 0.3, -1),
     Sign("Unusual disc size", "disc_share", 1),
     Sign("Unusual distance to the fovea", "disc_fovea_distance_dd", 1),
-    Sign("An artery looks like a vein", "kind_conflict", 3, +1),
+    Sign("An artery may be a vein", "kind_conflict", 3, +1),
     Sign("Unusual AVR", "avr", 0.7),
     Sign("Unusual temporal AVR", "temporal_avr", 0.7),
     Sign("Kinds in doubt", "kind_doubt", 0.25, +1),

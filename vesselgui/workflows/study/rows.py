@@ -102,7 +102,7 @@ class StudyRows:
         )
 
     def brought_up_to_date(self, row: StudyRow) -> StudyRow | None:
-        """With the image's present review, patient and scale. None if it needs measuring anew."""
+        """With the image's present review, details and scale. None if it needs measuring anew."""
         project = self._project
         record, settings = project.record(row.record.path), project.settings
         user = record.micrometres_per_pixel or settings.micrometres_per_pixel
@@ -111,10 +111,12 @@ class StudyRows:
             return None
         if has_same_scale and record == row.record:
             return row
-        if _work_in(record) != _work_in(row.record):
+        if _work_in(record) != _work_in(row.record) or (row.record.eye and not record.eye):
             return None
         cells, scales = row.cells, row.scales._replace(user=user, assume_disc=settings.assume_disc)
         cells |= review_of(record) | {"eye": cells["eye"]}
+        if record.eye and cells["eye_source"] != "reader":
+            cells |= {"eye": record.eye, "eye_source": cells["eye_source"] and "details"}
         if cells["status"] == "ok":
             cells |= _rescaled(cells, row.scales, scales)
         return replace(row, record=record, scales=scales, **packed(cells))
@@ -149,7 +151,7 @@ def folder_doubts(rows: Sequence[StudyRow], columns: Mapping[str, Floats]) -> di
 
 def _work_in(record: ImageRecord) -> tuple[object, ...]:
     """All of a record that the measuring itself depends on."""
-    return record.token, record.signature, record.exclusion, record.eye, record.field_diameter
+    return record.token, record.signature, record.exclusion, record.field_diameter
 
 
 def _rescaled(cells: dict[str, Any], old: ScaleSources, new: ScaleSources) -> dict[str, Any]:

@@ -69,13 +69,18 @@ class StudyTable:
         return np.argsort(-keys if descending else keys, kind="stable")
 
     def groups(self, column: str, rows: Floats, most: int) -> dict[str, Floats]:
-        """These rows by their text in the column. Beyond the `most` commonest they are pooled."""
+        """These rows by their text in the column. Beyond the `most` commonest they are pooled.
+
+        The groups are the whole table's, so that a filter changes no colour.
+        """
+        counts = Counter(self[column].tolist())
+        common = [text for text, _ in counts.most_common(most)]
         texts, rest = self[column][rows], np.ones(len(rows), bool)
         groups = {}
-        for text in naturally(text for text, _ in Counter(texts.tolist()).most_common(most)):
+        for text in sorted(naturally(common), key=lambda text: not text):
             is_member = texts == text
             groups[text or "(empty)"], rest = rows[is_member], rest & ~is_member
-        return groups | ({"(others)": rows[rest]} if rest.any() else {})
+        return groups | ({"(others)": rows[rest]} if len(counts) > most else {})
 
 
 def naturally(texts: Iterable[str]) -> list[str]:
