@@ -63,7 +63,7 @@ def timed(act: Callable[[], object], until: Callable[[], object] = lambda: True)
     began = np.array([time.perf_counter(), time.process_time()])
     act()
     while not until():
-        time.sleep(0.002)
+        time.sleep(0.01)
         QApplication.processEvents()
     for _ in range(3):  # a plot's scene asks for its repaint one turn later
         QApplication.processEvents()

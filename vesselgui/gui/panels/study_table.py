@@ -6,7 +6,12 @@ from vesselgui.gui.widgets.theme import QUALITY_LOOKS, STATE_LOOKS
 from vesselgui.workflows.study.columns import describe, is_number
 
 SIGNS = {"state": STATE_LOOKS, "quality": QUALITY_LOOKS}
-WIDEST = {"state": "—— approved", "quality": "—— usable", "review_reason": "Unusual distance to the fovea", "eye": "R"}
+WIDEST = {
+    "state": "—— approved",
+    "quality": "—— usable",
+    "review_reason": "Unusual distance to the fovea",
+    "eye": "R",
+}
 LONGEST_NAME = 26
 
 

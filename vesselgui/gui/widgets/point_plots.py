@@ -204,7 +204,10 @@ class Scatter(RowPlot):
         if len(self.rows) > CROWD:
             layers.append(self._layer(self.selected, "white", 4 if len(self.selected) > 200 else 9))
         else:
-            layers[:0] = self._layer(self.selected, "white", 14), self._layer(self.selected, "canvas", 11)
+            layers[:0] = (
+                self._layer(self.selected, "white", 14),
+                self._layer(self.selected, "canvas", 11),
+            )
         self._dots.show_layers(layers)
 
     def rows_at(self, x: float, y: float) -> Floats:

@@ -35,5 +35,13 @@ TEXTS = [name for name in STORED if name not in NUMBERS]
 ALL = ["image", *(column.name for column in RANKING), *STORED[1:]]
 USUAL = [
     *("image", "review_need", "review_reason", "state", "quality", "eye"),
-    *("temporal_avr", "avr", "crae_px", "crve_px", "vessel_density", "mean_tortuosity", "fractal_dimension"),
+    *(
+        "temporal_avr",
+        "avr",
+        "crae_px",
+        "crve_px",
+        "vessel_density",
+        "mean_tortuosity",
+        "fractal_dimension",
+    ),
 ]
