@@ -12,7 +12,7 @@ from vesselgui.imaging.prediction import LEVELS_PER_LOGIT, LOGIT_OF_LEVEL, OUTSI
 
 # The values were chosen on training photographs.
 SURE = 4  # logits; no pixel counts for more
-REACH = 70  # working pixels of a segment that weigh as much as the vessel that it continues
+REACH = 120  # working pixels of a segment that weigh as much as the vessel that it continues
 BRANCH = 0.3  # how much a side branch and its vessel say about each other, beside 1 for that
 TREE_SAY = 2.5  # the weight of a segment's belief, beside 1 for a pixel's own answer
 ROUNDS = 12
