@@ -12,7 +12,7 @@ run: $(READY) qt-libraries
 	else $(BIN)/vesselgui; fi
 
 test: lint qt-libraries
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -45,6 +45,6 @@ def show_about(parent: QWidget) -> None:
         "About VesselGUI",
         f"VesselGUI {__version__}, under the MIT licence.\n"
         "For research, not a medical device.\n\n"
-        "The vessel models were trained on CHASE_DB1 (Fraz et al.), HRF (Budai et al.) and FIVES "
-        "(Jin et al.), and the disc finder on IDRiD (Porwal et al.), all under CC BY 4.0.",
+        "The models were trained on CHASE_DB1 (Fraz et al.), HRF (Budai et al.), FIVES (Jin et "
+        "al.), Fundus-AVSeg (Deng et al.), AVRDB and IDRiD (Porwal et al.), all under CC BY 4.0.",
     )
