@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
-from tests.pictures import block, drawn_eye, rows_of, save
+from tests.pictures import block, drawn_eye, retina, rows_of, save
 from tests.window_driver import LEFT
 from vesselgui.gui.study_view import StudyView
 from vesselgui.io.tables import read_table
@@ -150,3 +150,17 @@ def test_sorting_filtering_and_selecting_in_a_plot(ui, folder):
     assert "needs a number" in ui.notices and len(study.conditions) == 1
     press(view, "2")
     assert shown_names(view) == [] and study.selected_names == []
+
+
+def test_a_disc_that_the_folder_doubts_is_left_out_once_and_for_all(
+    ui, tmp_path, monkeypatch, measurings
+):
+    monkeypatch.setattr(
+        "vesselgui.workflows.measure.unusual_discs", lambda discs: dict.fromkeys(discs, "Odd.")
+    )
+    folder = save(tmp_path / "eyes" / "eye.png", retina()).parent
+    open_study(ui, folder)
+    ui.window.app.close_project()
+    table = open_study(ui, folder).study.table
+    assert (table["disc_source"][0], table["review_reason"][0]) == ("none", "Disc in doubt")
+    assert "Odd." in table["notes"][0] and measurings == ["eye.png", "eye.png"]
