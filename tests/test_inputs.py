@@ -58,11 +58,9 @@ def test_every_photograph_in_the_window(awkward, clean_mask, ui):
         else:
             assert dice(ui.annotation.mask, clean_mask) >= PHOTOGRAPHS[name][1], name
         if name == "lossless.dcm":
-            ui.wait(
-                lambda: (
-                    f"Patient {PATIENT} · left eye · 7 µm/px" in ui.find(ReviewPanel).facts.text()
-                )
-            )
+            # Its 7 µm per pixel would make the disc too small for any eye, so no scale is shown.
+            facts = ui.find(ReviewPanel).facts
+            ui.wait(lambda facts=facts: facts.text().endswith(f"Patient {PATIENT} · left eye"))
         ui.key("Right")
 
 

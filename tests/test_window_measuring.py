@@ -65,7 +65,7 @@ def test_the_panel_shows_what_measure_writes(ui, tmp_path):
         for box in dialog.findChildren(QCheckBox):
             box.setChecked(True)
 
-    assert "1 images are measured" in ui.run("measure", tmp_path / "m", tick)
+    assert "1 image is measured" in ui.run("measure", tmp_path / "m", tick)
     row = rows_of(tmp_path / "m.csv")["a.png"]
     for column in ("vessel_density", "mean_width_dd", "zone_c_mean_tortuosity"):
         assert float(row[column]) == pytest.approx(shown[column], rel=1e-5)

@@ -152,7 +152,7 @@ def test_keys_go_back_to_the_canvas_after_a_click_on_a_search_result(ui, folder)
 
 
 def test_a_photograph_that_comes_back_is_shown(ui, folder, tmp_path):
-    ui.window.open(folder)
+    ui.open(folder).wait(lambda: ui.session.prefetcher.is_idle)
     (folder / "eye10.png").rename(tmp_path / "away.png")
     ui.session.prefetcher.read_again("eye10.png")
     ui.open_image("eye10.png")

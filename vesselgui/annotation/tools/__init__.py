@@ -70,14 +70,6 @@ class Tool:
     def cursor_diameter(self) -> float | None:
         return self.size
 
-    @property
-    def preview(self) -> Patch | None:
-        return next(iter(self.previews), None)
-
-    @preview.setter
-    def preview(self, patch: Patch | None) -> None:
-        self.previews = [patch] if patch else []
-
     def begin(self, pointer: Pointer) -> None:
         """The tool was picked up."""
 

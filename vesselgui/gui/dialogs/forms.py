@@ -28,6 +28,7 @@ def ask(
     parent: QWidget, title: str, *parts: Part, accept: str = "OK", cancel: str = "Cancel"
 ) -> bool:
     """The parts outlive the dialog's closing, so that the caller can read them."""
+    parent.window().show()  # at launch, it is not on screen yet
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     confirm = button(accept, dialog.accept, "primary")

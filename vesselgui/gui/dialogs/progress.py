@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -29,8 +30,9 @@ class ProgressDialog(QDialog):
         self.setWindowTitle(title)
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
         self.setMinimumWidth(360)
-        cancel = row(None, button("Cancel", self.reject))
-        self.setLayout(column(self._words, self._bar, cancel, spacing=12, margin=18))
+        cancel = button("Cancel", self.reject)
+        cancel.setAutoDefault(False)  # a stray Enter must not end the job
+        self.setLayout(column(self._words, self._bar, row(None, cancel), spacing=12, margin=18))
         timer = QTimer(self, interval=50)
         timer.timeout.connect(self._show_counts)
         timer.start()
@@ -58,6 +60,7 @@ def _wait(parent: QWidget, title: str, job: RunningJob[Any], over: Callable[[], 
     quiet_until, flags = time.monotonic() + QUIET_SECONDS, QEventLoop.ProcessEventsFlag
     spin(lambda: over() or time.monotonic() > quiet_until, flags.ExcludeUserInputEvents)
     if not over():
+        parent.window().show()  # at launch, it is not on screen yet
         dialog = ProgressDialog(parent, title, job)
         dialog.show()
         spin(over, flags.AllEvents)
@@ -80,7 +83,7 @@ def wait_for(
 def run_job(
     window: QWidget, state: ProjectState, title: str, work: Callable[[Progress], Outcome], done: str
 ) -> None:
-    """The job has the project to itself. `done` is what happened to the images: "exported"."""
+    """The job has the project to itself. `done` follows the count: "masks exported"."""
     session, name = state.session, state.session.name
     state.settle()
     session.put_down()
@@ -98,6 +101,8 @@ def run_job(
     except (VesselError, OSError) as error:
         tell(window, title, str(error))
         return
+    if outcome.done == 1:
+        done = re.sub(r"^(\w+) are ", r"\1 is ", re.sub(r"^(\w+)s ", r"\1 ", done))
     text, problems = "\n\n".join([f"{outcome.done:,} {done}.", *outcome.remarks]), outcome.problems
     if problems:
         text += f"\n\n{len(problems)} need attention:\n" + "\n".join(problems[:PROBLEMS_SHOWN])

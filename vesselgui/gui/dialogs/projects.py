@@ -67,6 +67,7 @@ def open_path(window: QWidget, app: AppState, path: Path, file: Path | None = No
         else:
             _open_whose(window, app, path)
     except DamagedProjectError as error:
+        window.show()
         if tell(window, "Damaged project", str(error), choices=[RECOVER, "Cancel"]) == RECOVER:
             _recover(window, app, error.path, path)
     except VesselError as error:

@@ -31,7 +31,7 @@ class OutcomePages(QWidget):
         sides = []
         for title, picture in (("BEFORE", self.before), ("AFTER", self.after)):
             picture.setFixedSize(SIDE, SIDE)
-            picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            picture.setAlignment(Qt.AlignmentFlag.AlignTop)
             sides.append(column(label(title, "heading"), picture, spacing=4))
         self.name, self.count = yielding(label(look="name")), label(look="quiet")
         self._back = button("", partial(self._turn, -1), symbol="chevron-left", tip="Previous")

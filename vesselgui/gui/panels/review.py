@@ -52,6 +52,9 @@ class ReviewPanel(QWidget):
             choice.setToolTip(actions[name].toolTip())
             choice.clicked.connect(self._refresh)
         self.facts = yielding(label(look="quiet", wrap=True))
+        # Its second line comes later, and must not move what is below it.
+        self.facts.ensurePolished()
+        self.facts.setMinimumHeight(2 * self.facts.fontMetrics().lineSpacing())
         self.note = QLineEdit(placeholderText="Note on this image")
         self.reader = QLineEdit(self._project.reader)
         self.setLayout(column(

@@ -28,9 +28,9 @@ def review_page(state: ProjectState, actions: Actions) -> QWidget:
         rule(),
         Deferred(partial(DisplayPanel, state.viewer, "review")),
         rule(),
-        Deferred(partial(QualityPanel, state, actions)),
-        rule(),
         Deferred(partial(ReviewPanel, state, actions)),
+        rule(),
+        Deferred(partial(QualityPanel, state, actions)),
         rule(),
         Deferred(partial(ModelPanel, state, actions)),
     )

@@ -48,7 +48,6 @@ class Editing(QObject):
         self._status = ""
         self._tab = viewer.tab
         session.leaving.connect(self.end_gesture)
-        session.moved.connect(self.show_hint)
         viewer.display_changed.connect(self._follow_tab)
         viewer.view_changed.connect(self._renew_preview)
         session.shown.connect(self._renew_preview)

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from vesselgui.errors import VesselError
 from vesselgui.gui.jobs.prefetcher import describe_failure
 from vesselgui.gui.jobs.worker import Worker
-from vesselgui.gui.state.project_state import EDITOR, ProjectState
+from vesselgui.gui.state.project_state import ProjectState
 from vesselgui.gui.state.viewport import MOST_ZOOM, Viewport
 from vesselgui.gui.state.visit_pair import VisitPair, read_pair
 from vesselgui.imaging.geometry import Floats
@@ -89,8 +89,6 @@ class FollowUp(QObject):
             if related and shown not in (self.later, *names.get(self.later, ())):
                 self.show(related[0])
             self._refresh()
-        elif self._state.view == EDITOR:
-            self._state.editing.show_hint()
 
     def _refresh(self) -> None:
         if self._state.view == FOLLOW_UP:

@@ -47,6 +47,7 @@ class ProjectState(QObject):
         measuring = self.measuring = Measuring(session, viewer)
         self.inspection = Inspection(session, measuring)
         self.editing = Editing(session, viewer, measuring, self.inspection)
+        session.moved.connect(self._show_editors_hint)
         self.doubt_tour = DoubtTour(session, viewer, self.editing)
         self.vessel_tour = VesselTour(session, viewer, measuring, self.editing)
         self.review = Review(session, self.selection, self.threshold, measuring)
@@ -66,7 +67,13 @@ class ProjectState(QObject):
         if view != self.view:
             self.settle()
             self.view = view
+            self.messages.set_hint("")  # each view gives its own
+            self._show_editors_hint()
             self.view_changed.emit()
+
+    def _show_editors_hint(self) -> None:
+        if self.view == EDITOR:
+            self.editing.show_hint()
 
     def open_image(self, name: str) -> None:
         """From any view."""
