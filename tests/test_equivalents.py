@@ -104,8 +104,8 @@ def test_temporal_equivalents_need_only_the_temporal_side():
     field = FIELD.copy()
     field[:, :320] = False
     measured = measured_of(field=field, temporal=(1, 0))
-    # Spokes 0–3 and 10–13 lie within 105° of the right.
-    assert measured.value("temporal_crae") == pytest.approx(0.88 * np.hypot(11, 7), rel=0.015)
+    # Spokes 0–3 and 11–13 lie within 95° of the right.
+    assert measured.value("temporal_crae") == pytest.approx(0.88 * np.hypot(7, 6), rel=0.015)
     assert measured.value("temporal_crve") == pytest.approx(0.95 * np.hypot(17, 13), rel=0.015)
     assert "crae_px" not in measured.row() and "% of zone B is visible" in measured.notes
     assert "temporal side is not known" in measured_of().notes

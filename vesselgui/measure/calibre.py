@@ -38,7 +38,7 @@ class Rule(NamedTuple):
         return self.half_arc < math.pi
 
 
-TEMPORAL_ARC = math.radians(105)
+TEMPORAL_ARC = math.radians(95)
 RULES = {
     "crae": Rule("CRAE", Mark.ARTERY, 4, 6),
     "crve": Rule("CRVE", Mark.VEIN, 4, 6),

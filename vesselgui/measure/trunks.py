@@ -28,7 +28,7 @@ USUAL_DISC = 180  # pixels across
 # In disc diameters:
 BEYOND = 0.2  # a width is taken this far beyond zone B too, so a crossing cannot spoil most of it
 MARGIN = BEYOND + 0.1  # around zone B, so that a vessel's cut ends lie outside all that
-GAP = 0.25  # a vessel is followed across another, or across a break in the mask, this far
+GAP = 0.45  # a vessel is followed across another, or across a break in the mask, this far
 SHORTEST = 0.04  # of vessel that a width is taken from
 
 
