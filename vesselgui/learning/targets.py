@@ -128,7 +128,7 @@ def landmark_targets(lesson: Lesson) -> Targets:
 
     def set_side(disc: complex, temporal: complex, diameter: float) -> None:
         towards = np.cos(np.angle(places - disc) - np.angle(temporal))
-        targets.set(2, 0.5 + 0.5 * towards, SIDE * (abs(places - disc) < 1.5 * diameter))
+        targets.set(2, 0.5 + 0.5 * towards, np.where(abs(places - disc) < 1.5 * diameter, SIDE, 0))
 
     if image.centres:
         centres = np.array(image.centres) * working.photograph_shape[1] - working.box.origin

@@ -100,7 +100,7 @@ def run_experiment(
 
 
 def write_preview(recipe: Recipe, data: Path, out: Path, device: str = "auto") -> Path:
-    """A teacher that has yet to be trained is not waited for: the sets that it labels are left out."""
+    """The sets that an untrained teacher would label are left out."""
     named: str | Path = TEACHER if recipe.teacher else recipe.schedule.teacher
     if named in (TEACHER, FIRST_STAGE):
         named = trained if (trained := out / named / MODEL).exists() else ""
