@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint format bench wheel qt-libraries
+.PHONY: run test test-windows lint format bench wheel bundle bundle-windows qt-libraries
 
 run: $(READY) qt-libraries
 	@if [ "$$(uname)" = Linux ] && [ -z "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -13,6 +13,13 @@ run: $(READY) qt-libraries
 
 test: lint qt-libraries
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4
+
+# Under Wine, and not part of CI. bundle/wine.sh says what it needs. The tests run away from the
+# source, so that they use the installed package.
+test-windows: $(READY)
+	rm -rf build/tests && mkdir -p build/tests
+	cp -r benchmarks docs pyproject.toml tests training build/tests
+	cd build/tests && ../../bundle/wine.sh -m pytest -q $(TESTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,6 +40,14 @@ bench: $(READY) qt-libraries
 
 wheel: $(READY)
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+
+FREEZE := -m PyInstaller --noconfirm --log-level WARN bundle/vesselgui.spec
+bundle: wheel qt-libraries
+	$(BIN)/pip install --quiet --no-deps --upgrade --target build/installed dist/vesselgui-*.whl
+	PYTHONPATH=build/installed $(BIN)/python -P $(FREEZE) --workpath build/linux --distpath dist/linux
+
+bundle-windows: $(READY)
+	bundle/wine.sh $(FREEZE) --workpath build/windows --distpath dist/windows
 
 # torch comes first and pinned, so that no other package picks a different build of it.
 $(READY): pyproject.toml constraints.txt

@@ -1,4 +1,5 @@
 import csv
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -161,3 +162,11 @@ def test_an_onnx_export_gives_pytorchs_logits_at_another_size(model, tmp_path, c
     expected = restore_network(read_model_file(name)).eval()(torch.from_numpy(features))
     assert np.allclose(session.run(None, {"features": features})[0], expected.detach(), atol=0.01)
     assert b"site-packages" not in (tmp_path / "m.onnx").read_bytes()
+
+
+def test_onnx_export_without_its_extra_says_how_to_install_it(tmp_path, cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxscript", None)
+    assert 'pip install ".[onnx]"' in cli(
+        "models", "export", "--out", tmp_path / "m.onnx", status=2
+    )
+    assert not any(tmp_path.iterdir())

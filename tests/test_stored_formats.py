@@ -50,21 +50,25 @@ def test_reading_an_old_project_leaves_its_file_as_it_is(tmp_path, cli):
     assert file.read_bytes() == before
 
 
+def assert_format_2_is_whole(project):
+    assert (project.state("a.png"), project.scale("a.png")) == ("approved", 7.5)
+    assert project.settings.assume_disc
+    approval, mask, marks, _ = project.approval(project.record("a.png").approval)
+    assert approval.disc == Disc(30, 31, 12, 14, 20, by_reader=True)
+    assert (mask == np.eye(64)).all()
+    assert marks.diagonal().tolist() == [1] * 20 + [3] * 4 + [6] * 20 + [0] * 20
+    annotation = project.annotation("a.png")
+    assert (annotation.marks == marks).all() and annotation.disc == approval.disc
+    assert annotation.redo().kind == "disc" and not annotation.disc
+    assert [edit.kind for edit in iter(annotation.undo, None)] == [
+        "disc",
+        "disc",
+        "mark",
+        "import",
+    ]
+    assert not annotation.marks.any()
+
+
 def test_a_project_of_format_2_opens_whole(tmp_path):
     with Project(copy_of("format-2", tmp_path)) as project:
-        assert (project.state("a.png"), project.scale("a.png")) == ("approved", 7.5)
-        assert project.settings.assume_disc
-        approval, mask, marks, _ = project.approval(project.record("a.png").approval)
-        assert approval.disc == Disc(30, 31, 12, 14, 20, by_reader=True)
-        assert (mask == np.eye(64)).all()
-        assert marks.diagonal().tolist() == [1] * 20 + [3] * 4 + [6] * 20 + [0] * 20
-        annotation = project.annotation("a.png")
-        assert (annotation.marks == marks).all() and annotation.disc == approval.disc
-        assert annotation.redo().kind == "disc" and not annotation.disc
-        assert [edit.kind for edit in iter(annotation.undo, None)] == [
-            "disc",
-            "disc",
-            "mark",
-            "import",
-        ]
-        assert not annotation.marks.any()
+        assert_format_2_is_whole(project)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -30,6 +31,14 @@ class DamagedProjectError(VesselError):
             f'changed. To save what is intact into a new file, run: vesselgui recover "{path}"'
         )
         self.path = path
+
+
+def require_extra(feature: str, extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise UsageError(
+            f"{feature} is an extra that is not installed. "
+            f'In the folder of VesselGUI\'s source, run: pip install ".[{extra}]"'
+        )
 
 
 @contextmanager

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from vesselgui.cli import options
+from vesselgui.errors import require_extra
 from vesselgui.inference.cards import card_of
 from vesselgui.inference.model_file import read_model_file, shipped_models
 
@@ -37,6 +38,7 @@ def export(name: str | None, model: str, out: Path | None) -> None:
     if out.suffix.lower() != ".onnx":
         raise click.UsageError("The name given to --out must end in .onnx.")
     file = read_model_file(name or model)
+    require_extra("ONNX export", "onnx", "onnxruntime", "onnxscript")
     from vesselgui.inference.onnx_export import export_onnx
 
     gap = export_onnx(file, out)

@@ -39,9 +39,7 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     """Five Newton–Schulz steps bring every singular value near 1."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonal(matrix.T).T.contiguous()
-    matrix = matrix / (matrix.norm() + 1e-7)
-    if matrix.is_cuda:
-        matrix = matrix.to(fastest_precision(matrix.device))
+    matrix = (matrix / (matrix.norm() + 1e-7)).to(fastest_precision(matrix.device))
     for _ in range(5):
         gram = matrix @ matrix.T
         polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)

@@ -2,14 +2,13 @@
 
 import io
 import warnings
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from vesselgui import __version__
-from vesselgui.errors import UsageError, VesselError
+from vesselgui.errors import VesselError
 from vesselgui.imaging.marks import Mark
 from vesselgui.io.files import write_atomically
 from vesselgui.project.result import ImageResult
@@ -27,11 +26,6 @@ MAY_BE_EMPTY = [
 ]
 MUST_BE_GIVEN = "StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID"
 SERIES_NUMBER = 900  # after the camera's own
-
-
-def require_highdicom() -> None:
-    if not find_spec("highdicom"):
-        raise UsageError('DICOM Segmentation needs an extra: pip install "vesselgui[dicom-seg]"')
 
 
 def write_segmentation(path: Path, result: ImageResult) -> None:

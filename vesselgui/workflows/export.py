@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from vesselgui.analysis.analysis import Analysis, AnalysisSettings
-from vesselgui.errors import UsageError, VesselError
+from vesselgui.errors import UsageError, VesselError, require_extra
 from vesselgui.imaging.geometry import as_bytes
 from vesselgui.io.dicom import is_named_like_dicom
 from vesselgui.io.files import write_picture
@@ -18,7 +18,7 @@ from vesselgui.project.records import ImageRecord, Provenance
 from vesselgui.project.result import ImageResult
 from vesselgui.workflows import Outcome, Progress
 from vesselgui.workflows.coding import assign_codes, require_nameless
-from vesselgui.workflows.dicom_seg import require_highdicom, write_segmentation
+from vesselgui.workflows.dicom_seg import write_segmentation
 from vesselgui.workflows.kinds_files import write_kinds
 from vesselgui.workflows.measured_image import facts_of, review_of
 from vesselgui.workflows.outputs import MARKS_FOLDER, claim_folder, is_ours, output_names
@@ -71,7 +71,7 @@ def export(
     if dicom_seg and key:
         raise UsageError("A DICOM Segmentation names its patient, so it cannot be coded.")
     if dicom_seg:
-        require_highdicom()
+        require_extra("DICOM Segmentation", "dicom-seg", "highdicom")
     results = ProjectResults(project)
     extras = {"photograph": photographs, "dicom_seg": dicom_seg}
     columns = [column for column in FOLDERS if extras.get(column, True)]
