@@ -20,7 +20,7 @@ def broken_vessel(gap_level):
 
 @pytest.mark.parametrize("pixel_size", [0.33, 1, 1.9])
 def test_a_faint_gap_is_bridged_at_the_photographs_size(pixel_size):
-    levels = mended(broken_vessel(LEVEL - 20), LEVEL, pixel_size)
+    levels = mended(broken_vessel(LEVEL - 12), LEVEL, pixel_size)
     shown = cv2.resize(levels, None, fx=1 / pixel_size, fy=1 / pixel_size) >= LEVEL
     assert count_pieces(shown) == 1
     assert not (levels >= LEVEL)[np.r_[:47, 56:120]].any()

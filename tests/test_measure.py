@@ -12,6 +12,7 @@ from tests.pictures import block, drawn_eye, retina, rows_of, save
 from vesselgui import Project, measure_image
 from vesselgui.analysis.landmarks import propose_landmarks
 from vesselgui.anatomy.vessels import Vessels
+from vesselgui.annotation.edits import PlacedDisc
 from vesselgui.imaging.field_of_view import find_field_of_view
 from vesselgui.imaging.marks import Mark
 
@@ -148,7 +149,7 @@ def test_marks_and_the_disc_are_saved_undone_and_approved_like_any_edit(wheel_pr
             annotation.undo()
         assert not annotation.marks.any() and annotation.disc.by_reader
         annotation.undo()
-        assert not annotation.disc and project.state(name) == "edited"
+        assert not annotation.history.latest(PlacedDisc) and project.state(name) == "edited"
     with Project(wheel_project) as project:
         revision = project.approval(project.approvals(name)[0].id)
         assert (revision.marks == marks).all() and revision.approval.disc.diameter == 200

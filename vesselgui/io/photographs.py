@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import gzip
 import hashlib
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 import cv2
 import numpy as np
@@ -91,7 +92,9 @@ def _damaged() -> PictureError:
 
 def open_picture(path: Path) -> IO[bytes]:
     """STARE ships its pictures as `.ppm.gz`."""
-    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+    if path.suffix.lower() == ".gz":  # from a GzipFile, Pillow reads only as much as is on disk
+        return io.BytesIO(gzip.decompress(path.read_bytes()))
+    return path.open("rb")
 
 
 def _read_common(path: Path, draft: bool) -> Photograph:
