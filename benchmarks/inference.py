@@ -1,22 +1,31 @@
-"""From file to probability map against LWNet, and `segment` against the API in a loop."""
+"""From file to probability map and to artery/vein picture, against peers. Also `segment`."""
 
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import click
 import cv2
+import torch
 
 import vesselgui
+import vesselgui.inference.model
 from benchmarks.tables import print_head, print_row
+from vesselgui.inference.model import Model
 from vesselgui.inference.model_file import shipped_models
 from vesselgui.inference.on_demand import kinds_model
+from vesselgui.io.files import write_picture
 from vesselgui.learning.datasets import read_dataset
-from vesselgui.workflows.segment import Segmenter, segment
+from vesselgui.workflows.segment import Segmenter, SegmentOutputs, segment
+
+PHOTOGRAPHS = 11  # the first only warms up
+Timer = Callable[[Path], float]
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -25,10 +34,40 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - began
 
 
-def peer_seconds(peer: "subprocess.Popen[str]", path: Path) -> float:
-    assert peer.stdin and peer.stdout
-    print(path, file=peer.stdin, flush=True)
-    return float(peer.stdout.readline())
+@contextmanager
+def peer_timer(script: Path | None) -> Iterator[Timer]:
+    if not script:
+        yield lambda path: float("nan")
+        return
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, script], **pipes) as peer:
+
+        def ask(path: Path) -> float:
+            print(path, file=peer.stdin, flush=True)
+            return float(peer.stdout.readline())
+
+        yield ask
+
+
+def photographs(data: Path, scratch: Path) -> dict[str, list[Path]]:
+    sets = {
+        name: [image.photograph for image in read_dataset(name, data / name, "train")][:PHOTOGRAPHS]
+        for name in ("CHASE_DB1", "HRF", "FIVES")
+    }
+    for path in sets.pop("FIVES"):
+        reduced = cv2.resize(vesselgui.read_image(path), (1414, 1414), interpolation=cv2.INTER_AREA)
+        write_picture(scratch / path.name, reduced)
+    return sets | {"2-megapixel PNG": sorted(scratch.glob("*.png"))}
+
+
+def probability(model: Model, path: Path) -> float:
+    return seconds(lambda: model.predict(vesselgui.read_image(path)))
+
+
+def per_file_written(model: Model, outputs: SegmentOutputs, *paths: Path) -> float:
+    segmenter = Segmenter(model.file, kinds_model(), model.threshold)
+    with tempfile.TemporaryDirectory() as out:
+        return seconds(segment, paths, Path(out), segmenter, outputs) / len(paths)
 
 
 @click.command()
@@ -37,47 +76,38 @@ def peer_seconds(peer: "subprocess.Popen[str]", path: Path) -> float:
     "--peer",
     type=Path,
     help="A Python script that reads a photograph's path on each line, and prints the seconds "
-    "that a peer took for it.",
+    "that a peer took for its probability map.",
 )
-def main(data: Path, peer: Path | None) -> None:
-    """DATA holds the folders CHASE_DB1 and HRF."""
+@click.option("--kinds-peer", type=Path, help="The same, for its artery/vein picture.")
+@click.option("--float32", is_flag=True, help="Even where the processor has bfloat16.")
+def main(data: Path, peer: Path | None, kinds_peer: Path | None, float32: bool) -> None:
+    """DATA holds the folders CHASE_DB1, HRF and FIVES."""
+    if float32:
+        vesselgui.inference.model.fastest_precision = lambda device: torch.float32
     models = {name: vesselgui.load_model(name) for name in shipped_models()}
-    model = models["default"]
-    if model.precision.itemsize < 4:
-        models["default, float32"] = vesselgui.load_model(float32=True)
-    print(f"On the {model.device_name}, in {model.precision}")
-    print_head("Seconds", "Model", "VesselGUI", "Peer", "Ratio", "`segment`", "API in a loop")
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    other = subprocess.Popen([sys.executable, peer], **pipes) if peer else None
-
-    def in_a_loop(paths: list[Path], out: Path) -> None:
-        for path in paths:
-            mask = model.predict(vesselgui.read_image(path)) >= model.threshold
-            cv2.imwrite(out / f"{path.stem}.png", mask.view("uint8") * 255)
-
-    for name in ("CHASE_DB1", "HRF"):
-        paths = [image.photograph for image in read_dataset(name, data / name, "all")]
-        times: dict[str, list[float]] = {key: [] for key in (*models, "peer")}
-        # Taking turns, so that all see the same machine. The first photograph warms up.
-        for path in paths[:11]:
-            times["peer"].append(peer_seconds(other, path) if other else 0)
-            for key, each in models.items():
-                times[key].append(
-                    seconds(lambda m, p: m.predict(vesselgui.read_image(p)), each, path)
-                )
-        theirs = median(times.pop("peer")[1:])
-        with tempfile.TemporaryDirectory() as out:
-            loop = seconds(in_a_loop, paths, Path(out))
-            batch = seconds(
-                segment, paths, Path(out), Segmenter(model.file, kinds_model(), model.threshold)
+    default = models["default"]
+    print(f"On the {default.device_name}, in {default.precision}")
+    print_head(
+        *("Seconds", "Default", "Peer", "Ratio", "MCPANet", "PCRTAM-Net"),
+        *("Artery/vein picture", "Peer", "Ratio", "`segment`, each"),
+    )
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        peer_timer(peer) as theirs,
+        peer_timer(kinds_peer) as their_kinds,
+    ):
+        timers = [theirs, *(partial(probability, model) for model in models.values()), their_kinds]
+        timers.append(partial(per_file_written, default, SegmentOutputs(artery_vein=True)))
+        for name, paths in photographs(data, Path(scratch)).items():
+            # Taking turns, so that all see the same machine.
+            times = [[timer(path) for timer in timers] for path in paths][1:]
+            other, ours, *papers, other_kinds, kinds = map(median, zip(*times, strict=True))
+            print_row(
+                *(name, ours, other, f"{other / ours:.1f}", *papers),
+                *(kinds, other_kinds, f"{other_kinds / kinds:.1f}"),
+                per_file_written(default, SegmentOutputs(), *paths),
+                form=".3f",
             )
-        for key, taken in times.items():
-            ours = median(taken[1:])
-            against = [theirs, f"{theirs / ours:.1f}"] if other else ["", ""]
-            each = [batch / len(paths), loop / len(paths)] if key == "default" else ["", ""]
-            print_row(name, key, ours, *against, *each)
-    if other:
-        other.communicate()
 
 
 if __name__ == "__main__":

@@ -29,18 +29,17 @@ def write_licences(folder: Path, sources: Iterable[str]) -> None:
     """For each library and system package that one of the files `sources` belongs to."""
     bundled = {Path(source) for source in sources if source}
     folder.mkdir()
-    index = []
-    for library in sorted(metadata.distributions(), key=lambda each: each.name.lower()):
+    index = set()
+    for library in metadata.distributions():
         files = {Path(str(file.locate())): file for file in library.files or ()}
         if bundled.isdisjoint(files) and library.name.lower() not in ("pyinstaller", "vesselgui"):
             continue
-        about = library.metadata
-        terms = about["License-Expression"] or about["License"] or "see its folder"
-        index.append(f"{library.name} {library.version}: {terms.splitlines()[0]}\n")
+        terms = library.metadata["License-Expression"] or "see its folder"
+        index.add(f"{library.name} {library.version}: {terms}\n")
         for path, file in files.items():
             if LICENCE_FILE.search(str(file)) and path.suffix not in (".py", ".pyc"):
                 _copy(path, folder / library.name / "-".join(file.parts[1:])[-100:])
-    (folder / "README.txt").write_text("".join(index), encoding="utf-8")
+    (folder / "README.txt").write_text("".join(sorted(index, key=str.lower)), encoding="utf-8")
     for name in ("LGPL-3", "GPL-3", "Apache-2.0"):
         _copy(COMMON_LICENCES / name, folder / f"{name}.txt")
     if sys.platform == "win32":

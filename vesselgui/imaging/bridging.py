@@ -15,6 +15,7 @@ LONGEST = 16  # steps from either side of a gap
 COSTLIEST = 26  # a step costs its length × (1 + its depth below the threshold in logits)
 SPECK = 45
 RAISED = LEVELS_PER_LOGIT  # how far a bridge lies above the threshold
+COST_AT_THE_START = np.array([np.inf] + [0] * 255, np.float32)  # outside a piece, and in one
 
 
 def mended(levels: Levels, level: int, pixel_size: float = 1) -> Levels:
@@ -99,28 +100,31 @@ class _Paths:
 
     def __init__(self, labels: Floats, faint: Floats, tolls: Floats, steps: int) -> None:
         self.piece, self._faint = labels.reshape(-1), faint
-        self._cost = np.where(self.piece > 0, np.float32(0), np.float32(np.inf))
-        self._from = np.full(labels.size, -1, np.int32)
-        self._around = faint[:, None] + NEIGHBOURS @ (labels.shape[1], 1)
-        tolls = tolls[:, None] * np.hypot(*NEIGHBOURS.T).astype(np.float32)
-        active, stirred = np.arange(len(faint)), np.zeros(labels.size, bool)
+        in_piece = (labels > 0).view(np.uint8)
+        self._cost = cv2.LUT(in_piece, COST_AT_THE_START).reshape(-1)
+        self._from = np.zeros(labels.size, np.int32)  # pixel 0 is padding, so it is no source
+        self._steps = NEIGHBOURS @ (labels.shape[1], 1)
+        lengths = np.hypot(*NEIGHBOURS.T).astype(np.float32)
+        beside_a_piece = cv2.dilate(in_piece, np.ones((3, 3), np.uint8))
+        stirred = beside_a_piece.reshape(-1).view(bool)
         for _ in range(steps):
-            costs = self._cost[self._around[active]] + tolls[active]
+            active = np.flatnonzero(stirred[faint])
+            pixels = faint[active]
+            stirred[pixels] = False
+            costs = self._cost[pixels[:, None] + self._steps] + tolls[active, None] * lengths
             best = costs.argmin(1)
             costs = costs[np.arange(len(best)), best]
-            better = costs < np.minimum(self._cost[faint[active]], COSTLIEST)
-            active, best = active[better], best[better]
-            pixels, sources = faint[active], self._around[active, best]
+            better = costs < np.minimum(self._cost[pixels], COSTLIEST)
+            pixels = pixels[better]
+            sources = pixels + self._steps[best[better]]
             self._cost[pixels], self._from[pixels] = costs[better], sources
             self.piece[pixels] = self.piece[sources]
-            stirred[faint] = False
-            stirred[self._around[active]] = True
-            active = np.flatnonzero(stirred[faint])
+            stirred[pixels[:, None] + self._steps] = True
 
     def meetings(self) -> list[list[int]]:
         """Two pieces and a pixel of each one's path, for the cheapest join of each pair."""
-        reached = self.piece[self._faint] > 0
-        here, around = self._faint[reached], self._around[reached]
+        here = self._faint[self.piece[self._faint] > 0]
+        around = here[:, None] + self._steps
         theirs = self.piece[around]
         rows, sides = np.nonzero((theirs > 0) & (theirs != self.piece[here, None]))
         ends = np.column_stack([here[rows], around[rows, sides]])
@@ -132,7 +136,7 @@ class _Paths:
 
     def back_from(self, pixel: int) -> list[int]:
         path = []
-        while self._from[pixel] >= 0:
+        while self._from[pixel]:
             path.append(pixel)
             pixel = int(self._from[pixel])
         return path
