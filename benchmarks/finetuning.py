@@ -20,7 +20,7 @@ from vesselgui.learning.labelled import LabelledImage
 from vesselgui.learning.tuning.tune import tune
 from vesselgui.metrics.curves import Curve
 from vesselgui.project.project import Project
-from vesselgui.workflows.finetune import DEFAULT_SECONDS, FineTuning, Outcome, Report
+from vesselgui.workflows.finetune import DEFAULT_SECONDS, FineTuning, Report, TunedModel
 
 steps_option = click.option(
     "--steps", default=0, help="Train for so many steps in this process, whatever time it takes."
@@ -54,7 +54,7 @@ def scratch_project(images: list[LabelledImage], model: ModelFile) -> Iterator[P
             yield project
 
 
-def fine_tune(project: Project, seconds: float, steps: int, seed: int = 0) -> Outcome:
+def fine_tune(project: Project, seconds: float, steps: int, seed: int = 0) -> TunedModel:
     began, tuning = time.time(), FineTuning(project, seconds, seed=seed, steps=steps)
     report = Report.of(tune(tuning.job(), lambda status: None)) if steps else tuning.run()
     words, outcome = tuning.conclude(report), report.outcomes[0]

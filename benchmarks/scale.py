@@ -21,15 +21,20 @@ from benchmarks.tables import print_head, print_row
 from benchmarks.window import LEFT, Bench, idle, launch, report, timed
 from vesselgui import Project, read_image
 from vesselgui.annotation.edits import Correction, Patch
+from vesselgui.gui.panels.image_list import ImageList
 from vesselgui.gui.widgets.theme import apply_theme
 from vesselgui.imaging.shapes import capsule
 from vesselgui.io.files import write_picture
 
 
-def linked(sources: list[Path], folder: Path, count: int) -> Path:
+def copied(sources: list[Path], folder: Path, count: int) -> Path:
+    """Photographs whose pixels all differ: each has its number drawn into a corner."""
     folder.mkdir()
-    for number, source in enumerate(islice(cycle(sources), count)):
-        os.link(source, folder / f"eye {number}.jpg")
+    pictures = [cv2.imread(source) for source in sources]
+    for number, picture in enumerate(islice(cycle(pictures), count)):
+        for bit in range(16):
+            picture[:8, 8 * bit : 8 * bit + 8] = 4 * (number >> bit & 1)
+        cv2.imwrite(folder / f"eye {number}.jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])
     return folder
 
 
@@ -46,26 +51,28 @@ def run(*words: object) -> tuple[float, int, str]:
 
 
 def folder(sources: list[Path], scratch: Path) -> None:
-    print("20,000 photographs")
-    launch(many := linked(sources, scratch / "many", 20_000), 3)
+    for count in (20, 20_000):
+        print(f"{count:,} photographs")
+        launch(many := copied(sources, scratch / f"many {count}", count))
     bench = Bench(many)
-    bar = bench.work.images.view.verticalScrollBar()
+    images = bench.window.findChild(ImageList)
+    bar = images.view.verticalScrollBar()
     print_head("Milliseconds", "Median", "95th percentile", "", "")
     report("Scroll", timed(bar.setValue, range(0, 12_000, 60)))
     report(
         "Drag the scroll bar", timed(bar.setValue, range(0, bar.maximum(), bar.maximum() // 100))
     )
-    report("Type in the filter", timed(bench.work.images.search.setText, ["1", "12", "1", ""] * 5))
-    report("Next image", timed(bench.session.step, [1] * 10, bench.settle))
+    report("Type in the filter", timed(images.search.setText, ["1", "12", "1", ""] * 5))
+    report("Next image", timed(bench.state.selection.step, [1] * 10, bench.settle))
     bench.window.close()
 
 
 def project(sources: list[Path], scratch: Path) -> None:
-    with Project(linked(sources[:1], scratch / "edited", 2000)) as edited:
-        analysis = edited.analysis(edited.names[0])
-        analysis.compute("vessels")
+    with Project(copied(sources[:1], scratch / "edited", 2000)) as edited:
+        base = edited.analysis(edited.names[0]).vessels
         for name in edited.names:
-            annotation = edited.open(name, analysis)
+            annotation = edited.annotation(name, predict=False)
+            annotation.set_default_base(base)
             for x in range(100, 600, 100):
                 annotation.apply(
                     Patch(*capsule(np.array([x, 300]), np.array([x, 400]), 3), Correction.VESSEL)
@@ -75,36 +82,31 @@ def project(sources: list[Path], scratch: Path) -> None:
 
 
 def batch(sources: list[Path], scratch: Path) -> None:
-    """The network runs at a quarter of its scale, so that it hides no cost that grows."""
-    folders = [linked(sources, scratch / str(count), count) for count in (100, 1000)]
-    for each in folders:
-        with Project(each) as project:
-            project.configure(field_diameter=3700)
-    print_head("", "100 images, s", "1,000 images, s", "Ratio", "Peak for 100, MB", "For 1,000")
-    for command, out in (("segment", "s"), ("export", "e"), ("measure", "m.csv")):
-        scale = ["--field-diameter", "3700"] * (command == "segment")
-        few, many = (run(command, f, "--out", scratch / f"{f.name}{out}", *scale) for f in folders)
-        print_row(f"`{command}`", few[0], many[0], many[0] / few[0], few[1], many[1], form=".1f")
+    print_head("`measure`", "Seconds", "Peak, MB")
+    for count in (100, 1000):
+        photographs = copied(sources, scratch / str(count), count)
+        taken, peak, _ = run("measure", photographs, "--out", scratch / f"{count}.csv")
+        print_row(f"{count:,} photographs", taken, peak, form=".1f")
 
 
 def editing(sources: list[Path], scratch: Path) -> None:
     """An hour at a stroke a second, without the pauses, over thirty images."""
-    bench, sizes = Bench(linked(sources, scratch / "hour", 31)), []
+    bench, sizes = Bench(copied(sources, scratch / "hour", 31)), []
     tools = ["Brush", "Smart brush", "Eraser", "Remove", "Trace", "Restore", "Artery", "Lasso"]
     for image in range(30):
-        bench.work.tabs.choose("measure" if image % 2 else "review")
+        bench.viewer.set_tab("measure" if image % 2 else "review")
         bench.settle()
         for stroke in range(120):
-            bench.work.stage.choose_tool(tools[stroke % len(tools)])
+            bench.state.editing.choose(tools[stroke % len(tools)])
             start = bench.on_vessels(1, stroke)[0]
             QTest.mousePress(bench.canvas, LEFT, pos=start)
             for step in range(5):
                 QTest.mouseMove(bench.canvas, start + QPoint(4 * step, step**2))
             QTest.mouseRelease(bench.canvas, LEFT, pos=start + QPoint(16, 16))
             if stroke % 10 == 9:
-                bench.work.stage.undo()
+                bench.state.editing.undo()
             idle(5)
-        bench.work.review.approve_and_go_on()
+        bench.state.review.approve_and_go_on()
         bench.settle()
         sizes.append(round(psutil.Process().memory_info().rss / 1e6))
     print(f"Megabytes after each ten minutes' worth of editing: {sizes[4::5]}")

@@ -144,3 +144,32 @@ def test_two_readers_are_compared_with_each_other_and_the_model(cli, folder, tmp
     assert {rows_of(tmp_path / out / "comparison.csv")["eye1.png"]["cldice"] for out in "de"} == {
         "1"
     }
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace(",007", ",7").encode(),
+        lambda text: text.encode("cp1252"),
+        lambda text: text.replace(",007", ",007,seen again").encode(),
+        lambda text: text.replace("patient-", "Smith-").encode(),
+    ],
+    ids=["zeros dropped", "old encoding", "extra cell", "code edited"],
+)
+def test_a_key_that_was_changed_is_refused_and_kept(folder, tmp_path, cli, change):
+    with Project(folder) as project:
+        for name, patient in zip(project.names, ["007", "Zoë", "'8"], strict=True):
+            project.describe(name, patient=patient)
+            project.annotation(name, predict=False).import_mask(drawn_eye(1)[1])
+    key, command = (
+        tmp_path / "out-key.csv",
+        ("export", folder, "--out", tmp_path / "out", "--coded"),
+    )
+    cli(*command)
+    written = key.read_bytes()
+    key.write_bytes(written + b",,\r\n")
+    cli(*command)
+    assert key.read_bytes() == written
+    key.write_bytes(changed := change(written.decode("utf-8-sig")))
+    assert "Put the key back" in cli(*command, status=2)
+    assert key.read_bytes() == changed

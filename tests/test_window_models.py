@@ -16,7 +16,7 @@ from vesselgui.gui.panels.review import ReviewPanel
 from vesselgui.gui.panels.threshold import ThresholdPanel
 from vesselgui.gui.state.tuning import Conclusion
 from vesselgui.inference.model_file import read_model_file, shipped_models
-from vesselgui.learning.tuning.job import Crop
+from vesselgui.learning.tuning.job import BeforeAndAfter
 
 
 def pick(ui, title):
@@ -97,7 +97,10 @@ def test_a_refused_model_is_paged_through_and_tried_on_the_open_image(folder, ui
         pages.findChildren(QPushButton)[1].click()
         seen.extend([pages.name.text(), pages.after.pixmap().toImage().pixelColor(0, 0).red()])
 
-    crops, seen = [Crop("a.png", png(1), png(2)), Crop("b.png", png(3), png(4))], []
+    crops, seen = (
+        [BeforeAndAfter("a.png", png(1), png(2)), BeforeAndAfter("b.png", png(3), png(4))],
+        [],
+    )
     outcome = SimpleNamespace(task="vessels", model=read_model_file("pcrtam-net"), crops=crops)
     outcome.summary, outcome.legend = "It is no better.", {"missed": (255, 255, 0)}
     ui.open(folder).tuning.conclusion = Conclusion(SimpleNamespace(outcomes=[outcome]), "", None)

@@ -17,7 +17,7 @@ from vesselgui.gui.widgets.plots import plot_library
 LIST_WIDTH, SIDE_WIDTH = 224, 296  # in a wide font, they take what more they need
 
 
-class Column(Deferred):
+class SideColumn(Deferred):
     """It has its width before it is built, so that the canvas need not move."""
 
     def __init__(self, build: Callable[[], QWidget], width: int) -> None:
@@ -34,8 +34,8 @@ class Workspace(QWidget):
         super().__init__()
         self._session = state.session
         editor = EditorPane(state, actions)
-        images = Column(partial(ImageList, state), LIST_WIDTH)
-        side = Column(partial(SidePanel, state, actions), SIDE_WIDTH)
+        images = SideColumn(partial(ImageList, state), LIST_WIDTH)
+        side = SideColumn(partial(SidePanel, state, actions), SIDE_WIDTH)
         self.setLayout(row(images, editor, side, spacing=0))
         # A click on anything but a text field gives the keys back to the canvas.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)

@@ -11,8 +11,8 @@ from vesselgui.errors import VesselError
 from vesselgui.inference.model_file import ModelFile
 from vesselgui.learning.tuning.child import Child
 from vesselgui.learning.tuning.job import (
+    BeforeAndAfter,
     Check,
-    Crop,
     Failure,
     Item,
     Job,
@@ -37,7 +37,7 @@ NAMES: dict[Task, str] = {"vessels": "tuned", "kinds": "tuned-kinds"}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TunedModel:
     """One new model, with its verdict."""
 
     task: Task
@@ -45,13 +45,13 @@ class Outcome:
     better: bool
     summary: str
     check: Check
-    crops: list[Crop]
+    crops: list[BeforeAndAfter]
     legend: Legend
     images: list[str]
     steps: int
 
     @classmethod
-    def of(cls, tuned: Tuned) -> Outcome:
+    def of(cls, tuned: Tuned) -> TunedModel:
         better, summary = judge(tuned.check, tuned.task)
         return cls(
             task=tuned.task,
@@ -68,12 +68,12 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Report:
-    outcomes: list[Outcome]
+    outcomes: list[TunedModel]
     problems: list[str]
 
     @classmethod
     def of(cls, result: Result) -> Report:
-        return cls([Outcome.of(tuned) for tuned in result.tuned], result.problems)
+        return cls([TunedModel.of(tuned) for tuned in result.tuned], result.problems)
 
 
 class FineTuning:
@@ -163,7 +163,7 @@ class FineTuning:
         versions = self.project.settings.versions
         return f"{NAMES[task]}-{1 + sum(bool(v.images) for v in versions if v.task == task)}"
 
-    def _settle(self, outcome: Outcome) -> str:
+    def _settle(self, outcome: TunedModel) -> str:
         project, check, start = self.project, outcome.check, self.starts[outcome.task]
         version = ModelVersion(
             hash=outcome.model.hash,

@@ -12,7 +12,7 @@ NOTCH = 2 * LEVELS_PER_LOGIT // 3
 
 
 @dataclass
-class Region:
+class Lassoed:
     box: Box
     levels: Levels  # when the loop was drawn; OUTSIDE beyond it, where no threshold has a say
     level: int  # the image's own
@@ -24,7 +24,7 @@ class LocalThreshold(LoopTool):
 
     name = "local threshold"
     needs_model = True
-    _region: Region | None = None
+    _region: Lassoed | None = None
 
     def reset(self) -> None:
         super().reset()
@@ -50,7 +50,7 @@ class LocalThreshold(LoopTool):
             return Response()
         levels = np.maximum(annotation.levels[box.slices] * inside, OUTSIDE)
         head = annotation.history.head
-        self._region = Region(box, levels, annotation.level, {head: annotation.level})
+        self._region = Lassoed(box, levels, annotation.level, {head: annotation.level})
         self.hover(pointer)
         return Response()
 

@@ -21,6 +21,7 @@ PREVIEW_COLOURS: dict[Correction, tuple[Colour, float]] = {
     Correction.BACKGROUND: ((40, 10, 90), 0.85),
     Correction.NONE: ((255, 255, 255), 0.25),
 }
+STRIP_ROWS = 64  # of the photograph at a time, which stay in the cache
 CRISP_FROM = 2  # from this zoom on, a mask shows its true pixels
 
 
@@ -142,9 +143,13 @@ def _in_blocks(box: Box, halvings: int) -> Box:
 
 
 def _reduce(values: Callable[[Box], Levels], blocks: Box, halvings: int) -> Levels:
-    reduced = values(Box(*(side << halvings for side in blocks)))
-    for _ in range(halvings):
-        reduced = halved(reduced)
+    reduced, rows = np.empty(blocks.shape, np.uint8), max(1, STRIP_ROWS >> halvings)
+    for top in range(blocks.top, blocks.bottom, rows):
+        strip = Box(blocks.left, top, blocks.right, min(top + rows, blocks.bottom))
+        part = values(Box(*(side << halvings for side in strip)))
+        for _ in range(halvings):
+            part = halved(part)
+        reduced[strip.within(blocks).slices] = part
     return reduced
 
 

@@ -21,7 +21,7 @@ from vesselgui.project.records import ModelVersion
 from vesselgui.project.rules import LOCKED
 
 
-class Entry(NamedTuple):
+class ListedModel(NamedTuple):
     key: str
     title: str
     facts: str
@@ -78,7 +78,7 @@ def show_models(window: QWidget, state: ProjectState) -> None:
     ask(window, "Models", listing, label(note, "quiet"), accept="Close", cancel="")
 
 
-def _entries(state: ProjectState) -> list[Entry]:
+def _entries(state: ProjectState) -> list[ListedModel]:
     """The project's own, newest first, and then the shipped ones."""
     project, entries = state.project, []
 
@@ -90,14 +90,14 @@ def _entries(state: ProjectState) -> list[Entry]:
     for version in reversed(project.settings.versions):
         facts = timed(_describe(version), version.hash)
         entries.append(
-            Entry(version.hash, title_of(version.name), facts, version.task == "vessels")
+            ListedModel(version.hash, title_of(version.name), facts, version.task == "vessels")
         )
     for name in shipped_models():
         card = card_of(name)
         facts = timed(f"{card.summary}\nSpeed: {card.speed}.", project.models.file(name).hash)
-        entries.append(Entry(name, card.title, facts, finds_vessels=True))
+        entries.append(ListedModel(name, card.title, facts, finds_vessels=True))
     facts = "Tells arteries from veins, in any mask."
-    return [*entries, Entry(SHIPPED_KINDS, "Arteries and veins", facts, finds_vessels=False)]
+    return [*entries, ListedModel(SHIPPED_KINDS, "Arteries and veins", facts, finds_vessels=False)]
 
 
 def _fitting(widget: QWidget, width: int, height: int) -> QSize:

@@ -10,7 +10,7 @@ from vesselgui.gui.dialogs.forms import ask
 from vesselgui.gui.state.project_state import EDITOR, ProjectState
 from vesselgui.gui.widgets.builders import Part, button, column, label, row, yielding
 from vesselgui.gui.widgets.choices import Choices
-from vesselgui.workflows.finetune import Outcome
+from vesselgui.workflows.finetune import TunedModel
 
 TASKS = {"vessels": "Vessels", "kinds": "Arteries and veins"}
 SIDE, SWATCH = 360, 12
@@ -20,7 +20,7 @@ NO_PICTURES = "There are no held-out places to show."
 class OutcomePages(QWidget):
     """One model's verdict, and its crops one at a time. The arrow keys turn the pages."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: TunedModel) -> None:
         super().__init__()
         self._crops, self._page = outcome.crops, 0
         summary = yielding(label(outcome.summary, wrap=True))

@@ -20,7 +20,7 @@ HANDLE = 7  # half the slider handle's width, so that the bars line up with it
 REDRAW_MS = 50  # the mask is painted first
 
 
-class Histogram(Plot):
+class LevelHistogram(Plot):
     def __init__(self) -> None:
         super().__init__(lines_high=4)
         self.shares: Floats = np.zeros(BARS)  # of the field's pixels
@@ -81,7 +81,7 @@ class ThresholdPanel(QWidget):
     def __init__(self, state: ProjectState) -> None:
         super().__init__()
         self._session, self._threshold = state.session, state.threshold
-        self.histogram, self.slider = Histogram(), slider(1, 99, 50, "Threshold")
+        self.histogram, self.slider = LevelHistogram(), slider(1, 99, 50, "Threshold")
         self.value, self.source = reserve(label(look="name"), "0.00"), label(look="quiet")
         self.reset = button("Reset", self._threshold.reset, "link", tip="Go back to the default")
         tip = "Make this the threshold of all images without their own"

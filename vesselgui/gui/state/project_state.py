@@ -18,7 +18,7 @@ from vesselgui.gui.state.selection import Selection
 from vesselgui.gui.state.session import Session
 from vesselgui.gui.state.threshold import Threshold
 from vesselgui.gui.state.thumbnails import Thumbnails
-from vesselgui.gui.state.tuning import Tuning
+from vesselgui.gui.state.tuning import TuningState
 from vesselgui.gui.state.vessel_tour import VesselTour
 from vesselgui.gui.state.viewer import Viewer
 from vesselgui.project.project import Project
@@ -52,7 +52,7 @@ class ProjectState(QObject):
         self.vessel_tour = VesselTour(session, viewer, measuring, self.editing)
         self.review = Review(session, self.selection, self.threshold, measuring)
         self.adjudicating = Adjudicating(session, viewer, self.selection, self.review)
-        self.tuning = Tuning(session, self.review)
+        self.tuning = TuningState(session, self.review)
 
     def start(self, opened: Path) -> None:
         """Go to the photograph that was opened, or else to where the reader left off."""

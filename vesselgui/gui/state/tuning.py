@@ -24,7 +24,7 @@ class Conclusion(NamedTuple):
     models: object  # those in use afterwards; the words are untrue once they change
 
 
-class Tuning(QObject):
+class TuningState(QObject):
     changed = Signal()  # a run has begun or ended
     progressed = Signal()
     _reported = Signal(object)

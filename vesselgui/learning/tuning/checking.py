@@ -10,7 +10,7 @@ from vesselgui.inference.model import Model
 from vesselgui.learning.corpus import best_threshold
 from vesselgui.learning.tuning.cases import Case, VesselCase
 from vesselgui.learning.tuning.crops import crops_of
-from vesselgui.learning.tuning.job import Check, Crop
+from vesselgui.learning.tuning.job import BeforeAndAfter, Check
 from vesselgui.metrics.curves import Curve
 from vesselgui.metrics.overlap import Confusion
 
@@ -35,7 +35,7 @@ def fit_threshold(model: Model, cases: Sequence[Case], logits: Sequence[Floats])
 
 def check(
     old: Model, old_threshold: float, new: Model, cases: Sequence[Case], logits: Sequence[Floats]
-) -> tuple[Check, list[Crop]]:
+) -> tuple[Check, list[BeforeAndAfter]]:
     """`logits` are the new model's, for each case."""
     counts, sizes, crops, vouching = [], [], [], []
     for case, own in zip(cases, logits, strict=True):

@@ -7,13 +7,15 @@ from vesselgui.imaging.geometry import Box, Mask, as_bytes, resized
 from vesselgui.imaging.views import red_free, tinted
 from vesselgui.learning.tuning.cases import Case, KindCase, Truth
 from vesselgui.learning.tuning.holdout import tiles_of
-from vesselgui.learning.tuning.job import Crop
+from vesselgui.learning.tuning.job import BeforeAndAfter
 from vesselgui.learning.tuning.legends import LEGENDS
 
 SIDE = 360  # of a picture, in pixels
 
 
-def crops_of(case: Case, truth: Truth, before: Mask, after: Mask, count: int) -> list[Crop]:
+def crops_of(
+    case: Case, truth: Truth, before: Mask, after: Mask, count: int
+) -> list[BeforeAndAfter]:
     """The tiles with most errors by both models together, which flatters neither."""
     working = case.prepared.working
 
@@ -25,7 +27,7 @@ def crops_of(case: Case, truth: Truth, before: Mask, after: Mask, count: int) ->
     tiles = (tile.overlap(working.box) for tile in tiles_of(case.fold, working.photograph_shape))
     worst = sorted(filter(errors, tiles), key=errors, reverse=True)[:count]
     return [
-        Crop(
+        BeforeAndAfter(
             case.item.name, _picture(case, truth, before, tile), _picture(case, truth, after, tile)
         )
         for tile in worst

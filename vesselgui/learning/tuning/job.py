@@ -67,7 +67,7 @@ class Check(Struct, frozen=True):
     learnt_before: bool = False  # the starting model had learnt from all of every photograph
 
 
-class Crop(Struct, frozen=True):
+class BeforeAndAfter(Struct, frozen=True):
     name: str
     before: bytes  # PNG pictures
     after: bytes
@@ -79,7 +79,7 @@ class Tuned(Struct, frozen=True):
     images: list[str]  # the names of those that it learnt from
     steps: int
     check: Check
-    crops: list[Crop]
+    crops: list[BeforeAndAfter]
 
 
 class Result(Struct, frozen=True, tag=True):

@@ -38,7 +38,7 @@ REPORT_SECONDS = 0.25
 def tune(job: Job, report: Callable[[Status], None]) -> Result:
     problems: list[str] = []
     runs = [
-        Run(job, start, Model(ModelFile.parse(start.model), job.device), [], report, problems)
+        TuningRun(job, start, Model(ModelFile.parse(start.model), job.device), [], report, problems)
         for start in job.starts
     ]
     for item in job.items:
@@ -58,7 +58,7 @@ def tune(job: Job, report: Callable[[Status], None]) -> Result:
 
 
 @dataclass
-class Run:
+class TuningRun:
     """The fine-tuning of one model."""
 
     job: Job
@@ -154,7 +154,7 @@ class Run:
         return trainer.averaged, trainer.step
 
 
-def _read(item: Item, device: str, runs: list[Run]) -> None:
+def _read(item: Item, device: str, runs: list[TuningRun]) -> None:
     """Add the photograph to each run's cases, prepared as the project's own analysis would."""
     path = Path(item.photograph)
     analysis = Analysis.read(path, AnalysisSettings(None, None, item.field_diameter, device))
