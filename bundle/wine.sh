@@ -9,7 +9,8 @@ python=$home/python
 wine=/usr/lib/wine/wine64
 export WINEPREFIX=$home/prefix WINEDEBUG=-all
 export WINEDLLOVERRIDES='ucrtbase=n,b;msvcp140=n,b;vcruntime140=n,b' KMP_AFFINITY=disabled
-export QT_QPA_PLATFORM=offscreen # the native platform needs a WinRT class that Wine 8 lacks
+# Qt's native platform needs a WinRT class that Wine 8 lacks, and this one brings no fonts.
+export WINEQT_QPA_PLATFORM=offscreen WINEQT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu
 
 set_up() {
     rm -rf "$home" && mkdir -p "$home"

@@ -12,7 +12,7 @@ import tifffile
 from PIL import Image
 from pydicom import uid
 
-from tests.pictures import retina, save
+from tests.pictures import allowed, retina, save
 
 CLEAN = np.ascontiguousarray(retina()[40:666])
 GREEN = CLEAN[..., 1]
@@ -111,10 +111,10 @@ PHOTOGRAPHS = {
         0.9,
     ),
     "dark.png": (lambda p: save(p, CLEAN // 5), 0.85),
-    "visit 2/Zoë 眼 100% #1?.png": (lambda p: save(p, CLEAN), 1),
+    allowed("visit 2/Zoë 眼 100% #1?.png"): (lambda p: save(p, CLEAN), 1),
     "visit 2/plain.PNG": (lambda p: save(p, CLEAN), 1),
     "=1+1.png": (lambda p: save(p, CLEAN), 1),
-    "<b>x.png": (lambda p: save(p, CLEAN), 1),
+    allowed("<b>x.png"): (lambda p: save(p, CLEAN), 1),
 }
 # Each file's writer, and the cause that must be named.
 REFUSED = {

@@ -1,6 +1,8 @@
 """Pictures for tests: the CC0 sample, and drawn eyes whose vessels are known."""
 
 import csv
+import re
+import sys
 from functools import cache
 
 import cv2
@@ -32,6 +34,11 @@ def drawn_eye(seed, side=512):
     light = (1 - np.hypot(x, y) ** 2) * (1 - 0.3 * cv2.GaussianBlur(vessels * 1.0, (0, 0), 0.9))
     image = light[..., None] * (200, 105, 50) + rng.normal(0, 1.2, (side, side, 3))
     return (image * inside[..., None]).clip(0, 255).astype(np.uint8), (vessels > 0) & inside
+
+
+def allowed(name):
+    """As awkward a file name as this system takes."""
+    return re.sub("[<>?]", "&", name) if sys.platform == "win32" else name
 
 
 def save(path, pixels, **options):

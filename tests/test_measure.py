@@ -8,7 +8,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from tests.phantoms import WHEEL_DISC, spoke_point, wheel_photograph
-from tests.pictures import block, drawn_eye, retina, rows_of, save
+from tests.pictures import allowed, block, drawn_eye, retina, rows_of, save
 from vesselgui import Project, measure_image
 from vesselgui.analysis.landmarks import propose_landmarks
 from vesselgui.anatomy.vessels import Vessels
@@ -123,10 +123,13 @@ def test_somebody_elses_table_is_never_overwritten(folder, tmp_path, cli):
     assert (tmp_path / "patients.csv").read_text() == "image,patient\na,1\n"
 
 
+WHEEL = allowed("<b>$wheel$")
+
+
 @pytest.fixture
 def wheel_project(tmp_path):
     image, mask = wheel_photograph()
-    save(tmp_path / "eyes/<b>$wheel$.png", image)
+    save(tmp_path / f"eyes/{WHEEL}.png", image)
     with Project(tmp_path / "eyes") as project:
         project.configure(reader="Zoë")
         annotation, vessels = project.annotation(project.names[0], predict=False), Vessels(mask)
@@ -195,15 +198,13 @@ def test_a_report_is_one_page_and_a_draft_until_approved(wheel_project, tmp_path
             tmp_path / "pdf",
             "--include-ungradable",
         )
-        (page,) = PdfReader(tmp_path / "pdf/<b>$wheel$.pdf").pages
+        (page,) = PdfReader(tmp_path / f"pdf/{WHEEL}.pdf").pages
         return page.extract_text()
 
     draft = text()
     with Project(wheel_project, read_only=True) as project:
         crae = measure_image(project, project.names[0], include_ungradable=True)["crae_px"]
-    assert all(
-        part in draft for part in ("DRAFT", "for research", "<b>$wheel$", f"CRAE {crae:.1f} px")
-    )
+    assert all(part in draft for part in ("DRAFT", "for research", WHEEL, f"CRAE {crae:.1f} px"))
     with Project(wheel_project) as project:
         project.approve(project.names[0])
     final = text()
@@ -223,7 +224,7 @@ def test_a_report_lists_the_vessels_used_and_calls_an_assumed_disc_assumed(
         "--assume-disc",
         "--include-ungradable",
     )
-    (page,) = PdfReader(tmp_path / "pdf/<b>$wheel$.pdf").pages
+    (page,) = PdfReader(tmp_path / f"pdf/{WHEEL}.pdf").pages
     assert all(
         part in page.extract_text() for part in ("Artery 6", "Vein 6", "assumed to be 1,800")
     )

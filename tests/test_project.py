@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.pictures import block, drawn_eye, save
+from tests.pictures import allowed, block, drawn_eye, save
 from vesselgui import Project, VesselError
 from vesselgui.project.storage import database
 
@@ -82,7 +82,7 @@ def test_work_follows_a_renamed_photograph_and_a_moved_folder(folder, tmp_path):
         paint(project)
     (folder / "left").mkdir()
     (folder / "eye1.png").rename(folder / "left/renamed.png")
-    moved = folder.rename(tmp_path / "moved 眼%#?")
+    moved = folder.rename(tmp_path / allowed("moved 眼%#?"))
     assert painted(moved, "left/renamed.png") == 1
     assert painted(moved / "left", "left/renamed.png") == 1
 

@@ -145,7 +145,7 @@ def test_work_follows_a_change_of_case_or_unicode_form(eyes, monkeypatch, new):
     old = (eyes / A).rename(eyes / "zoë.bmp")
     with Project(eyes) as project:
         sign(project, old.name)
-    old.rename(eyes / new)
+    old.rename(eyes / "between").rename(eyes / new)  # Wine ignores a change of case alone
     stat = os.stat  # as on Windows and macOS, the old name still opens the file
     monkeypatch.setattr(
         os, "stat", lambda p, **k: stat(eyes / new if str(p) == str(old) else p, **k)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QDropEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
-from tests.pictures import block, drawn_eye, save
+from tests.pictures import allowed, block, drawn_eye, save
 from tests.window_driver import LEFT
 from vesselgui import Project
 from vesselgui.gui.panels.display import DisplayPanel
@@ -108,8 +108,8 @@ def test_no_prediction_lands_on_another_image(ui, folder):
 
 
 def test_an_unreadable_file_is_named_and_the_others_go_on(ui, folder):
-    (folder / "<b>a.jpg").write_text("no")
-    assert ui.open(folder).session.problem.startswith("<b>a.jpg is not an image")
+    (folder / (name := allowed("<b>a.jpg"))).write_text("no")
+    assert ui.open(folder).session.problem.startswith(f"{name} is not an image")
     assert ui.pane.title.textFormat() == Qt.TextFormat.PlainText
     ui.key("Right")
     assert ui.ready().annotation.mask.any()
