@@ -319,6 +319,6 @@ class Annotation:
         if self.base is self._shown and hasattr(self, "levels"):
             return
         self._shown = self.base
-        self.base_levels: Levels = (self.base or BaseMask.blank(self.shape)).prediction.levels()
+        self.base_levels = (self.base or BaseMask.blank(self.shape)).prediction.shared_levels()
         self.levels: Levels = corrected_layer(self.base_levels, self.corrections)
         self.on_pixels(Box.whole(self.shape))

@@ -7,6 +7,7 @@ That leaves 0 and 255 for corrections, which so lie beyond every threshold.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import cv2
 import numpy as np
@@ -21,6 +22,7 @@ LOGIT_OF_LEVEL = ((np.arange(256) - 127.5) / LEVELS_PER_LOGIT).astype(np.float32
 PROBABILITY_OF_LEVEL = 1 / (1 + np.exp(-LOGIT_OF_LEVEL))
 PROBABILITY_OF_LEVEL[[REMOVED, OUTSIDE, ADDED]] = 0, 0, 1
 GREY_OF_LEVEL = np.round(PROBABILITY_OF_LEVEL * 255).astype(np.uint8)
+_HELD_LEVELS: WeakValueDictionary[Prediction, Levels] = WeakValueDictionary()
 
 
 def check_threshold(threshold: float) -> None:
@@ -67,6 +69,13 @@ class Prediction:
         levels[self.box.slices] = cv2.resize(
             self.working_levels, self.box.shape[::-1], interpolation=cv2.INTER_LINEAR_EXACT
         )
+        return levels
+
+    def shared_levels(self) -> Levels:
+        """Read-only. While anyone holds them, they are not worked out again."""
+        if (levels := _HELD_LEVELS.get(self)) is None:
+            levels = _HELD_LEVELS[self] = self.levels()
+            levels.flags.writeable = False
         return levels
 
     def mask(self, threshold: float) -> Mask:

@@ -24,6 +24,7 @@ from vesselgui.imaging.working_scale import (
 )
 from vesselgui.inference.device import GPU_TURN, choose_device, describe, fastest_precision
 from vesselgui.inference.features import CHANNELS, PREPROCESSING
+from vesselgui.inference.memory import keep_freed_memory
 from vesselgui.inference.model_file import Architecture, ModelFile, read_model_file
 from vesselgui.inference.tiling import run_tiled
 from vesselgui.networks import build_network
@@ -90,6 +91,7 @@ class Model:
         self._float32 = float32
         self._gpu_failed = False
         self.device = choose_device(device)
+        keep_freed_memory()
         try:
             with nullcontext() if self.device.type == "cpu" else GPU_TURN:
                 self._place(self.device)

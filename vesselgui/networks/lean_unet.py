@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -45,17 +44,9 @@ class LeanUNet(Network):
             skips.append(features)
         skips.pop()
         for narrow, stage in zip(self.narrow, self.decoder, strict=True):
-            features = stage(_joined(narrow(features), skips.pop(), may_be_odd=len(skips) >= 3))
+            features = functional.interpolate(narrow(features), scale_factor=2.0)
+            skip = skips.pop()
+            if len(skips) >= 3:  # below a sixteenth of the size, a side may be odd
+                features = features[..., : skip.shape[2], : skip.shape[3]]
+            features = stage(features.add_(skip))
         return functional.pixel_shuffle(self.head(features), 2)
-
-
-def _joined(coarse: Tensor, skip: Tensor, may_be_odd: bool) -> Tensor:
-    """`coarse` at twice its size, plus `skip`. Below a sixteenth of the size, a side may be odd."""
-    if may_be_odd or skip.requires_grad or torch.compiler.is_exporting():
-        enlarged = functional.interpolate(coarse, scale_factor=2.0)
-        if may_be_odd:
-            enlarged = enlarged[..., : skip.shape[2], : skip.shape[3]]
-        return enlarged.add_(skip)
-    # In place, since fresh memory for the enlarged copy costs more than the sum.
-    skip.unflatten(3, (-1, 2)).unflatten(2, (-1, 2)).add_(coarse[:, :, :, None, :, None])
-    return skip

@@ -67,8 +67,6 @@ def attend_in_cross(m: Tensor, n: Tensor, v: Tensor) -> Tensor:
 
     All are (N, H, W, C), which is cheapest where `v` has few channels.
     """
-    if not m.is_cuda:  # products of such small matrices are slower in bfloat16
-        m, n, v = (each.to(torch.promote_types(m.dtype, torch.float32)) for each in (m, n, v))
     v = functional.pad(v, (0, 1), value=1)  # a channel of ones sums the softmax's weights
     row_m, row_n, row_v = (each.permute(0, 1, 3, 2).contiguous() for each in (m, n, v))
     column_m, column_n, column_v = (each.permute(0, 2, 3, 1).contiguous() for each in (m, n, v))
@@ -105,7 +103,7 @@ class CrossPositionAttention(nn.Module):
         """readout · (the module's result), from what `layers_for(readout)` gives."""
         wanted = projected.shape[3] // 2 - self.keys
         m, n, v, own = projected.split([self.keys, self.keys, wanted, wanted], 3)
-        return own + attend_in_cross(m, n, v).to(own)
+        return own + attend_in_cross(m, n, v)
 
 
 class AttentionInSeries(nn.Sequential):
@@ -119,6 +117,8 @@ class AttentionInSeries(nn.Sequential):
         first, second = cast(list[CrossPositionAttention], list(self))
         weights, biases = second.layers_for(readout)
         projected = functional.linear(features.permute(0, 2, 3, 1), *first.layers_for(weights))
+        if not projected.is_cuda:  # products of such small matrices are slower in bfloat16
+            projected = projected.to(torch.promote_types(projected.dtype, torch.float32))
         return second.read(first.read(projected) + biases).permute(0, 3, 1, 2)
 
 

@@ -18,7 +18,8 @@ from vesselgui.annotation.doubt import doubt_score
 from vesselgui.annotation.edits import ProposedQuality
 from vesselgui.errors import VesselError
 from vesselgui.gui.jobs.worker import Worker
-from vesselgui.imaging.geometry import RGB, halved
+from vesselgui.imaging.geometry import RGB, Levels, halved
+from vesselgui.inference.memory import release_freed_memory
 from vesselgui.inference.model_file import read_model_file
 from vesselgui.project.project import Project
 
@@ -34,6 +35,7 @@ class LoadedPhotograph:
     analysis: Analysis
     pyramid: list[RGB]
     failures: dict[str, Exception] = field(default_factory=dict)  # by the part that failed
+    levels: Levels | None = None  # held, so that showing the photograph need not enlarge them
 
     @property
     def content_hash(self) -> str:
@@ -63,7 +65,7 @@ class Prefetcher(QObject):
         self._project: Project | None = None
         self._wanted: list[str] = []
         self._to_summarise: dict[str, None] = {}
-        self._may_run = self._is_warm = self._has_imported = False
+        self._may_run = self._is_warm = self._has_imported = self._has_run = False
         self._reader, self._runner = Worker(self._on_read), Worker(self._on_step)
 
     @property
@@ -139,9 +141,11 @@ class Prefetcher(QObject):
                 if project and name not in self.summaries:
                     yield (name, loaded, part), partial(_summary, project, name, loaded.analysis)
             elif loaded.analysis.ready(part) is None:
-                yield (name, loaded, part), partial(self._compute, loaded.analysis, part)
+                yield (name, loaded, part), partial(self._compute, loaded, part)
             if not self._has_imported and part == SUMMARY:
                 yield "imports", _import_for_tools
+        if self._has_run:
+            yield "release", release_freed_memory
 
     def _parts_by_urgency(self) -> Iterator[tuple[str, str]]:
         """The overlay of the image shown, and of the next, comes before anything else."""
@@ -155,11 +159,13 @@ class Prefetcher(QObject):
             parts = [part for part in project.parts_needed(name) if part in SUMMARY_PARTS]
             yield from ((name, part) for part in [*parts, SUMMARY])
 
-    def _compute(self, analysis: Analysis, part: str) -> None:
+    def _compute(self, loaded: LoadedPhotograph, part: str) -> None:
+        analysis = loaded.analysis
         began, was_ready = time.perf_counter(), analysis.ready(part) is not None
         analysis.compute(part)
         if part == "vessels" and not was_ready:
             self.seconds[analysis.vessels.model_hash] = time.perf_counter() - began
+            loaded.levels = analysis.vessels.prediction.shared_levels()
 
     def _on_read(self, key: tuple[Project, str], loaded: LoadedPhotograph | Exception) -> None:
         project, name = key
@@ -178,8 +184,11 @@ class Prefetcher(QObject):
             self.device_known.emit("Model unavailable" if isinstance(answer, Exception) else answer)
         elif key == "imports":
             self._has_imported = True
+        elif key == "release":
+            self._has_run = False
         else:
             name, loaded, part = key
+            self._has_run = True
             self._on_part(name, loaded, part, answer)
         self._schedule()
 
