@@ -16,7 +16,7 @@ NO_VESSELS = "hardly any vessel"
 # Past the first value a picture is rejected, and past the second it is not good.
 FIELD_PIXELS = 256, 400
 LOST_SHARES = 0.5, 0.2
-DAMAGES = 0.72, 0.3
+DAMAGES = 0.72, 0.2  # sound pictures of infants reach 0.5
 SOME_LOST = 0.05
 MOST_FOREIGN, MOST_NOVEL = 0, 4
 # An unusual picture with a sound tree of vessels is a retina, unless it is plainly foreign.

@@ -21,7 +21,7 @@ PREVIEW_COLOURS: dict[Correction, tuple[Colour, float]] = {
     Correction.BACKGROUND: ((40, 10, 90), 0.85),
     Correction.NONE: ((255, 255, 255), 0.25),
 }
-STRIP_ROWS = 64  # of the photograph at a time, which stay in the cache
+STRIP_ROWS = 512  # of the photograph at a time, which spares full-size copies
 CRISP_FROM = 2  # from this zoom on, a mask shows its true pixels
 
 
