@@ -34,7 +34,8 @@ format: $(READY)
 # DATA holds the folders CHASE_DB1, HRF, FIVES and IDRiD. docs/performance.md has the other benchmarks.
 IN_WINDOW := xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python -m
 bench: $(READY) qt-libraries
-	$(BIN)/python -m benchmarks.inference "$(DATA)" $(if $(PEER),--peer "$(PEER)")
+	$(BIN)/python -m benchmarks.inference "$(DATA)" $(if $(PEER),--peer "$(PEER)") \
+		$(if $(KINDS_PEER),--kinds-peer "$(KINDS_PEER)")
 	$(IN_WINDOW) benchmarks.window "$(DATA)"
 	$(IN_WINDOW) benchmarks.features "$(DATA)"
 
