@@ -49,7 +49,8 @@ def through_api(photos: Path, out: Path) -> Times:
         "Import": lambda: import_masks(project, out / "s"),
         "Compare": lambda: compare(out / "s", out / "e", out / "c"),
     }
-    with Project(photos, out.parent / f"{out.name}.vesselgui") as project:
+    out.mkdir()
+    with Project(photos, out / "p.vesselgui") as project:
         return {name: seconds(job) for name, job in jobs.items()}
 
 

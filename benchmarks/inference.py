@@ -21,8 +21,9 @@ from vesselgui.inference.model import Model
 from vesselgui.inference.model_file import shipped_models
 from vesselgui.inference.on_demand import kinds_model
 from vesselgui.io.files import write_picture
+from vesselgui.io.marks import marks_picture
 from vesselgui.learning.datasets import read_dataset
-from vesselgui.workflows.segment import Segmenter, SegmentOutputs, segment
+from vesselgui.workflows.segment import Segmenter, segment
 
 PHOTOGRAPHS = 11  # the first only warms up
 Timer = Callable[[Path], float]
@@ -64,10 +65,19 @@ def probability(model: Model, path: Path) -> float:
     return seconds(lambda: model.predict(vesselgui.read_image(path)))
 
 
-def per_file_written(model: Model, outputs: SegmentOutputs, *paths: Path) -> float:
+def kinds_picture(path: Path) -> float:
+    def draw() -> None:
+        result = project.result(path.name)
+        marks_picture(result.mask, result.kinds)
+
+    with vesselgui.Project(path, read_only=True) as project:
+        return seconds(draw)
+
+
+def per_mask_written(model: Model, paths: list[Path]) -> float:
     segmenter = Segmenter(model.file, kinds_model(), model.threshold)
     with tempfile.TemporaryDirectory() as out:
-        return seconds(segment, paths, Path(out), segmenter, outputs) / len(paths)
+        return seconds(segment, paths, Path(out), segmenter) / len(paths)
 
 
 @click.command()
@@ -97,7 +107,7 @@ def main(data: Path, peer: Path | None, kinds_peer: Path | None, float32: bool) 
         peer_timer(kinds_peer) as their_kinds,
     ):
         timers = [theirs, *(partial(probability, model) for model in models.values()), their_kinds]
-        timers.append(partial(per_file_written, default, SegmentOutputs(artery_vein=True)))
+        timers.append(kinds_picture)
         for name, paths in photographs(data, Path(scratch)).items():
             # Taking turns, so that all see the same machine.
             times = [[timer(path) for timer in timers] for path in paths][1:]
@@ -105,7 +115,7 @@ def main(data: Path, peer: Path | None, kinds_peer: Path | None, float32: bool) 
             print_row(
                 *(name, ours, other, f"{other / ours:.1f}", *papers),
                 *(kinds, other_kinds, f"{other_kinds / kinds:.1f}"),
-                per_file_written(default, SegmentOutputs(), *paths),
+                per_mask_written(default, paths),
                 form=".3f",
             )
 
