@@ -36,7 +36,7 @@ def command(
         )
         approved = project.count_states()["approved"]
     click.echo(
-        f"{outcome.done} masks are in {out / 'masks'}. "
+        f"{outcome.done} exported. The masks are in {out / 'masks'}. "
         f"{approved} images are approved; see manifest.csv."
     )
     if key:
