@@ -11,12 +11,12 @@ from pathlib import Path
 from statistics import median
 
 import click
-import cv2
 import torch
 
 import vesselgui
 import vesselgui.inference.model
 from benchmarks.tables import print_head, print_row
+from vesselgui.imaging.geometry import resized
 from vesselgui.inference.model import Model
 from vesselgui.inference.model_file import shipped_models
 from vesselgui.inference.on_demand import kinds_model
@@ -56,8 +56,7 @@ def photographs(data: Path, scratch: Path) -> dict[str, list[Path]]:
         for name in ("CHASE_DB1", "HRF", "FIVES")
     }
     for path in sets.pop("FIVES"):
-        reduced = cv2.resize(vesselgui.read_image(path), (1414, 1414), interpolation=cv2.INTER_AREA)
-        write_picture(scratch / path.name, reduced)
+        write_picture(scratch / path.name, resized(vesselgui.read_image(path), (1414, 1414)))
     return sets | {"2-megapixel PNG": sorted(scratch.glob("*.png"))}
 
 

@@ -6,13 +6,12 @@ import random
 import shutil
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
 from tests.pictures import block, save
 from tests.test_adjudication import adjudication_of, adjudicator, two_graders
-from tests.test_stored_formats import assert_format_2_is_whole
+from tests.test_stored_formats import assert_format_2_is_whole, copy_of
 from vesselgui import Project
 from vesselgui.annotation.edits import BaseMask
 from vesselgui.workflows.adjudication import take_in_graders
@@ -70,6 +69,8 @@ def test_a_killed_writer_loses_no_saved_edit(tmp_path):
             assert (np.flatnonzero(annotation.mask) == np.arange(count)).all()
             assert annotation.undo() and annotation.mask.sum() == count - 1
             annotation.redo()
+        with Project(tmp_path, read_only=True) as project:
+            assert project.history("a.png").head == count
 
 
 def graders_in(folder):
@@ -132,7 +133,7 @@ def write_to_an_old_project(folder, report):
 def test_a_project_of_format_2_that_is_killed_while_it_is_converted_stays_whole(tmp_path):
     rng = random.Random(0)
     for number in range(KILLS):
-        folder = shutil.copytree(Path(__file__).parent / "format-2", tmp_path / str(number))
+        folder = copy_of("format-2", tmp_path / str(number))
         saved = killed(write_to_an_old_project, folder, 1, rng.uniform(0, 0.02))
         with Project(folder) as project:
             assert int(project.record("a.png").visit or 0) >= saved
